@@ -1,0 +1,25 @@
+# add_layer(NAME [USES library...]): the static library kb_NAME, from this folder's sources.
+function(add_layer name)
+  cmake_parse_arguments(LAYER "" "" "USES" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
+  add_library(kb_${name} STATIC ${sources})
+  set_target_properties(kb_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_include_directories(kb_${name} PUBLIC
+    ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(kb_${name} PUBLIC ${LAYER_USES})
+endfunction()
+
+# embed_files(TARGET FUNCTION FILE...): builds text files into TARGET, which declares
+# `std::span<const EmbeddedFile> kb::FUNCTION()` (support/embedded.h) to read them.
+function(embed_files target function)
+  set(entries "")
+  foreach(file ${ARGN})
+    file(READ ${file} text)
+    get_filename_component(name ${file} NAME)
+    string(APPEND entries "    {\"${name}\", R\"embedded(${text})embedded\"},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  endforeach()
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cpp.in ${source} @ONLY)
+  target_sources(${target} PRIVATE ${source})
+endfunction()

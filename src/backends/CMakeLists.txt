@@ -1,0 +1,1 @@
+add_layer(backends USES kb_machine)

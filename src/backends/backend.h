@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "machine/peaks.h"
+#include "problems/problem.h"
+#include "support/error.h"
+
+namespace kb {
+
+// Thrown for a problem that a backend cannot do. It becomes a skipped row, not a failure.
+class Unsupported : public Error {
+  using Error::Error;
+};
+
+// Plain matrices in host memory, 64-byte aligned.
+struct Operands {
+  const void* a;
+  const void* b;
+  void* c;
+  const void* bias;  // n values of the accumulator's type, the same for every batch
+};
+
+// What a prepared GEMM tells the result row and the checker.
+struct GemmFacts {
+  std::string kernel;
+  std::string code_hash;  // If empty, it follows from the backend's hash and `kernel`.
+  std::string note;
+  double error_scale = 1;         // Widens the bound on accumulation error, for a stated reason.
+  double epilogue_tolerance = 0;  // An approximation's own error, times max(1, |exact value|).
+  bool narrow_b = false;          // Exact in i8 only while B is within [-64, 63].
+  bool sums_through_f32 = false;  // i32 sums pass through f32, so are exact only below 2^24.
+};
+
+// One problem, ready to run: compiled, planned and with its scratch memory allocated.
+class Gemm {
+ public:
+  virtual ~Gemm() = default;
+
+  // Takes the operands as they now are; called again whenever the caller has changed them.
+  // There are several copies when the cache is to be cold.
+  virtual void load(std::span<const Operands> copies) = 0;
+  // Makes `calls` calls, each on the copy after the last call's, and returns their seconds.
+  // The first call after load() is on the first copy.
+  virtual double run(int64_t calls) = 0;
+  // Brings host memory up to date for checking.
+  virtual void fetch() {}
+
+  GemmFacts facts;
+};
+
+// A GEMM that computes in this process, on the operands where they lie.
+class HostGemm : public Gemm {
+ public:
+  void load(std::span<const Operands> copies) final;
+  double run(int64_t calls) final;
+
+ protected:
+  virtual void call(const Operands& operands) = 0;
+
+ private:
+  std::vector<Operands> copies_;
+  size_t next_ = 0;
+};
+
+// What a backend is made from. Paths are absolute or relative to the working directory.
+struct BackendSetup {
+  std::map<std::string, std::string> keys;  // Its own keys, from NAME:key=value,...
+  std::string target = "host_cpu";
+  std::string device;
+  int threads = 1;
+  std::string dump_dir;
+  std::vector<std::string> iree_flags;
+
+  std::string key(const std::string& name, const std::string& otherwise = "") const {
+    return keys.contains(name) ? keys.at(name) : otherwise;
+  }
+};
+
+struct BackendFacts {
+  std::string code_hash;                       // Changes with the code behind the backend.
+  std::map<std::string, std::string> details;  // Versions, paths, device: for the provenance.
+  std::vector<std::string> libraries;          // Files that hold its code, besides this program.
+};
+
+// Made only in worker processes, anew for each measurement: keep construction cheap. The
+// constructor throws Error if the backend cannot be loaded or a key's value is wrong.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // Asked once a run.
+  virtual BackendFacts describe() = 0;
+  // Called once before any timing starts, to fill a cache. Failures show later, in prepare().
+  virtual void precompile(std::span<const Problem> /*problems*/) {}
+  // Throws Unsupported, or Error for a failure.
+  virtual std::unique_ptr<Gemm> prepare(const Problem& problem) = 0;
+  // Asked of a target's default backend.
+  virtual Peaks measure_peaks() { return {}; }
+  // The cache that a cold run must exceed.
+  virtual int64_t last_level_cache_bytes();
+};
+
+}  // namespace kb

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "backends/backend.h"
+
+namespace kb {
+
+struct BackendKind {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view keys;     // Its own keys, separated by spaces.
+  std::string_view targets;  // Separated by spaces; "*" leaves the check to the backend.
+  std::unique_ptr<Backend> (*make)(const BackendSetup&);  // Throws Error if it was not built.
+};
+
+std::span<const BackendKind> backend_kinds();
+
+}  // namespace kb

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace kb {
+
+// One --backend option: NAME[:key=value,...].
+struct BackendSpec {
+  std::string name;
+  std::string label;
+  std::string executable;                // Another build that does the work; empty for this one.
+  std::vector<std::string> environment;  // NAME=VALUE
+  std::map<std::string, std::string> keys;
+};
+
+// No text gives the target's default backend. Labels come out distinct. Throws Error, with the
+// valid choices, for an unknown target, backend or key.
+std::vector<BackendSpec> parse_backends(const std::vector<std::string>& texts,
+                                        const std::string& target);
+
+}  // namespace kb

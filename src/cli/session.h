@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "backends/spec.h"
+#include "measure/settings.h"
+#include "problems/selection.h"
+#include "records/provenance.h"
+#include "records/result_row.h"
+#include "records/run_output.h"
+
+namespace kb {
+
+// Problems measured on backends: the part that every measuring command shares.
+struct Session {
+  Selected selected;
+  std::vector<BackendSpec> backends;  // The first is the baseline of the others.
+  MeasureSettings settings;
+  std::optional<RunOutput::Request> output;  // Without it, rows are only returned.
+  bool show_progress = true;
+  // No problem is begun that is expected to end later than this many seconds after the start.
+  std::optional<double> budget_seconds;
+};
+
+struct SessionResult {
+  std::vector<ResultRow> rows;     // By problem, then by backend.
+  std::vector<size_t> slower;      // Rows confirmed slower than `fail_if_slower` allows,
+  std::vector<size_t> unresolved;  // and suspects that were neither confirmed nor cleared.
+  std::vector<Entry> out_of_time;  // Problems that the budget left unmeasured.
+  Provenance provenance;
+  Path path;
+};
+
+// Throws Error, before measuring anything, if a backend cannot be loaded; and Interrupted.
+SessionResult run_session(const Session& session);
+
+}  // namespace kb

@@ -1,0 +1,1 @@
+add_layer(machine USES kb_problems)

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace kb {
+
+struct Machine {
+  std::string cpu_name;
+  std::string system;       // Kernel release and architecture.
+  std::string fingerprint;  // Short; tells machines apart, and survives reboots.
+  std::vector<int> cpus;    // Those this process may use, one per physical core first.
+  int cores = 1;            // How many of them a CPU quota leaves.
+  int64_t l1_bytes = 0;     // Data cache of one core.
+  int64_t l2_bytes = 0;
+  int64_t last_level_bytes = 0;  // All last-level caches of `cpus` together.
+  int64_t memory_bytes = 0;
+};
+
+const Machine& this_machine();
+
+// What can be allocated now without swapping or passing a cgroup or address-space limit.
+int64_t available_memory();
+
+}  // namespace kb

@@ -1,0 +1,1 @@
+add_layer(measure USES kb_backends OpenMP::OpenMP_CXX)

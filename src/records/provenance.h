@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "machine/machine.h"
+#include "machine/peaks.h"
+#include "problems/selection.h"
+#include "support/files.h"
+
+namespace kb {
+
+// How a result file came about. Stored beside it, as FILE.csv.json.
+struct Provenance {
+  using Facts = std::map<std::string, std::string>;
+
+  std::vector<std::string> command;
+  std::string started;   // UTC, ISO 8601
+  std::string finished;  // Empty until the run is complete.
+  Machine machine;
+  Facts build;                            // Version, compiler, flags, libraries.
+  Facts settings;                         // Those that change what rows mean: target, seed, ...
+  std::map<std::string, Facts> backends;  // By label.
+  std::optional<Peaks> peaks;
+  Shard shard;
+  std::vector<std::string> disturbances;
+};
+
+void write_provenance(const Path& csv, const Provenance& provenance);
+std::optional<Provenance> read_provenance(const Path& csv);  // Nothing if there is no such file.
+
+}  // namespace kb

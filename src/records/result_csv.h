@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "records/result_row.h"
+#include "support/files.h"
+
+namespace kb {
+
+// Both end with a line break.
+std::string result_header();
+std::string result_line(const ResultRow& row);
+void write_results(const Path& path, std::span<const ResultRow> rows);
+
+// Reads our files and iree-kernel-benchmark's, also after a trip through a spreadsheet.
+// Throws Error with the line and the cause.
+std::vector<ResultRow> read_results(const Path& path);
+
+// What makes two rows the same measurement: name, result type, target, label, threads and cache.
+std::string identity_of(const ResultRow& row);
+
+}  // namespace kb

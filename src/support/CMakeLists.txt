@@ -1,0 +1,2 @@
+add_layer(support USES fmt::fmt Threads::Threads ${CSV_LIBRARY} ${XXHASH_LIBRARY})
+target_include_directories(kb_support SYSTEM PRIVATE ${BOOST_MATH_INCLUDE_DIR})

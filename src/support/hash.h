@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "support/files.h"
+
+namespace kb {
+
+// 32 hex digits, for telling contents apart; not for security.
+std::string hash_text(std::string_view text);
+std::string hash_file(const Path& path);
+
+}  // namespace kb
