@@ -9,6 +9,9 @@
 
 namespace kb {
 
+inline constexpr int64_t kMaxSize = INT32_MAX;  // Of each of m, n, k and batch.
+inline constexpr double kMaxBytes = 0x1p60;     // Of the three matrices together.
+
 // `batch` row-major products C[m,n] = op(A) op(B), stored one after another without padding.
 struct Problem {
   int64_t m = 1;
@@ -23,6 +26,7 @@ struct Problem {
 
   // Throws Error for sizes outside the limits, or an epilogue that does not suit the types.
   void validate() const;
+  std::string epilogue_conflict() const;  // Why it does not suit them; empty if it does.
 
   std::string name() const;
   std::string layout() const { return {trans_a ? 'T' : 'N', trans_b ? 'T' : 'N'}; }
