@@ -18,5 +18,6 @@ struct BackendKind {
 };
 
 std::span<const BackendKind> backend_kinds();
+const BackendKind& find_backend_kind(const std::string& name);  // Throws Error with the choices.
 
 }  // namespace kb

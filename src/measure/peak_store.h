@@ -1,0 +1,11 @@
+#pragma once
+
+#include "backends/backend.h"
+
+namespace kb {
+
+// The limits of the setup's target at its thread count: measured in a worker on first use, and
+// then kept in the user's cache. Empty for a target that has no default backend.
+Peaks machine_peaks(const BackendSetup& setup, bool measure_again = false);
+
+}  // namespace kb
