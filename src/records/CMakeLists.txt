@@ -1,1 +1,1 @@
-add_layer(records USES kb_machine)
+add_layer(records USES kb_machine nlohmann_json::nlohmann_json)

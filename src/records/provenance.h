@@ -28,7 +28,11 @@ struct Provenance {
   std::vector<std::string> disturbances;
 };
 
+Path provenance_path(const Path& csv);
 void write_provenance(const Path& csv, const Provenance& provenance);
 std::optional<Provenance> read_provenance(const Path& csv);  // Nothing if there is no such file.
+
+// What keeps the rows of two runs from making one file, such as "seed ('1' against '2')"; or empty.
+std::string conflict_between(const Provenance& first, const Provenance& second);
 
 }  // namespace kb

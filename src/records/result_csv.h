@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "records/result_row.h"
@@ -9,16 +10,19 @@
 
 namespace kb {
 
-// Both end with a line break.
+// Both are one line, and end with a line break.
 std::string result_header();
 std::string result_line(const ResultRow& row);
+std::string result_text(std::span<const ResultRow> rows);  // With the header.
 void write_results(const Path& path, std::span<const ResultRow> rows);
 
 // Reads our files and iree-kernel-benchmark's, also after a trip through a spreadsheet.
 // Throws Error with the line and the cause.
 std::vector<ResultRow> read_results(const Path& path);
+std::vector<ResultRow> parse_results(std::string_view text, const std::string& file_name);
 
 // What makes two rows the same measurement: name, result type, target, label, threads and cache.
+// It reads well in a message.
 std::string identity_of(const ResultRow& row);
 
 }  // namespace kb

@@ -14,6 +14,8 @@ namespace kb {
 struct ResultRow {
   int64_t index = 0;
   Entry entry;
+  // iree-kernel-benchmark's name for a kernel that learns a size only when it is called.
+  std::string dynamic_name;
   std::string code_hash;  // The vmfb_hash column.
   std::string target;
   std::string backend;  // The label.
@@ -44,6 +46,8 @@ struct ResultRow {
   std::string control;                          // Ratios are comparable only where this is equal.
   std::optional<double> control_ratio;          // This row's time over the control's.
   std::optional<double> control_noise_percent;  // Like noise_percent, for that ratio.
+
+  std::string name() const { return dynamic_name.empty() ? entry.problem.name() : dynamic_name; }
 };
 
 }  // namespace kb

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "records/partial_file.h"
 #include "records/provenance.h"
 #include "records/result_row.h"
 #include "support/files.h"
@@ -26,14 +28,23 @@ class RunOutput {
 
   const Path& path() const { return path_; }  // Empty for stdout.
   const std::vector<ResultRow>& resumed_rows() const { return resumed_rows_; }
+  const std::vector<std::string>& notices() const { return notices_; }  // To tell at the start.
+  // How to go on if the run stops now; empty if there is nothing to resume.
+  std::string resume_advice() const;
 
+  // Stdout, a pipe or a device gets the rows at once, and cannot take them back.
   void add(std::span<const ResultRow> rows);
   // Puts the complete file in place, with `rows` in their final order.
   void finish(std::span<const ResultRow> rows, const Provenance& provenance);
 
  private:
+  void resume_from(const Path& earlier, const Provenance& provenance);
+
   Path path_;
+  std::optional<PartialFile> partial_;  // Rows go either here
+  Descriptor stream_;                   // or here.
   std::vector<ResultRow> resumed_rows_;
+  std::vector<std::string> notices_;
 };
 
 }  // namespace kb

@@ -1,0 +1,258 @@
+#include "records/columns.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "support/text.h"
+
+namespace kb {
+namespace {
+
+using Cell = ResultColumn::Cell;
+using Row = ResultRow;
+
+std::string_view word_in(const Cell& cell) { return trim(cell.reader.text(cell.column)); }
+
+Error unexpected(const Cell& cell, std::string_view expected) {
+  return cell.reader.error(
+      fmt::format("{} is '{}', but must be {}", cell.title, word_in(cell), expected));
+}
+
+// The field that a chain of member pointers leads to.
+template <auto... path>
+auto& field(auto& row) {
+  return (row.*....*path);
+}
+
+template <auto... path>
+constexpr ResultColumn text(std::string_view title) {
+  return {title, [](const Row& row) { return field<path...>(row); },
+          [](const Cell& cell, Row& row) { field<path...>(row) = word_in(cell); }};
+}
+
+template <auto... path>
+constexpr ResultColumn keyword(std::string_view title) {
+  return {title, text<path...>(title).write,
+          [](const Cell& cell, Row& row) { field<path...>(row) = lower_case(word_in(cell)); }};
+}
+
+template <auto... path>
+constexpr ResultColumn integer(std::string_view title) {
+  return {title,
+          [](const Row& row) {
+            const std::optional<int64_t> value = field<path...>(row);
+            return value ? std::to_string(*value) : "";
+          },
+          [](const Cell& cell, Row& row) {
+            if (const auto value = cell.reader.integer(cell.column)) field<path...>(row) = *value;
+          }};
+}
+
+template <int count>
+std::string decimals(double value) {
+  return fmt::format("{:.{}f}", value, count);
+}
+
+template <int count>
+std::string digits(double value) {
+  return fmt::format("{:.{}g}", value, count);
+}
+
+// Four decimals or four significant digits, whichever shows more.
+std::string rate(double value) {
+  const int needed = value > 0 ? 3 - static_cast<int>(std::floor(std::log10(value))) : 0;
+  return fmt::format("{:.{}f}", value, std::max(4, needed));
+}
+
+template <auto member, std::string (*format)(double)>
+constexpr ResultColumn real(std::string_view title) {
+  return {title,
+          [](const Row& row) {
+            const std::optional<double>& value = row.*member;
+            return value && std::isfinite(*value) ? format(*value) : "";
+          },
+          [](const Cell& cell, Row& row) {
+            const std::optional<double> value = cell.reader.real(cell.column);
+            if (value && *value < 0) throw unexpected(cell, "0 or more");
+            if (value && std::isfinite(*value)) row.*member = value;
+          }};
+}
+
+// Rounded as it is written, so that the rates in a file follow from the time in that file.
+std::optional<double> written_time(const Row& row) {
+  if (row.status != Status::ok || !row.mean_microseconds) return std::nullopt;
+  return std::max(1.0, std::round(*row.mean_microseconds * 1e4)) / 1e4;
+}
+
+std::string write_time(const Row& row) {
+  const std::optional<double> time = written_time(row);
+  return time ? decimals<4>(*time) : "nan";
+}
+
+std::string write_tflops(const Row& row) {
+  const std::optional<double> time = written_time(row);
+  return time ? rate(row.entry.problem.operations() / *time / 1e6) : "nan";
+}
+
+std::string write_bandwidth(const Row& row) {
+  const std::optional<double> time = written_time(row);
+  return time ? rate(static_cast<double>(row.entry.problem.bytes()) / *time / 1e3) : "";
+}
+
+std::string write_intensity(const Row& row) {
+  return decimals<4>(row.entry.problem.arithmetic_intensity());
+}
+
+// iree-kernel-benchmark's files tell the result type only through the intensity.
+void read_intensity(const Cell& cell, Row& row) {
+  const std::optional<double> intensity = cell.reader.real(cell.column);
+  Problem& problem = row.entry.problem;
+  if (!intensity || std::max({problem.m, problem.n, problem.k}) > kMaxSize) return;
+  const auto distance_with = [&](Dtype result) {
+    const auto [m, n, k] = std::array<double, 3>{1.0 * problem.m, 1.0 * problem.n, 1.0 * problem.k};
+    const double bytes = (m + n) * k * size_of(problem.dtype) + m * n * size_of(result);
+    return std::abs(2 * m * n * k / bytes - *intensity);
+  };
+  const Dtype raw = accumulator_of(problem.dtype);
+  // Where four decimals cannot tell the two apart, the default stands.
+  if (distance_with(problem.dtype) > 0.5e-4 && distance_with(raw) < distance_with(problem.dtype)) {
+    problem.result = raw;
+  }
+}
+
+constexpr std::string_view kDynamicSuffix = "_D=";
+
+void read_name(const Cell& cell, Row& row) {
+  if (word_in(cell).find(kDynamicSuffix) != std::string::npos) row.dynamic_name = word_in(cell);
+}
+
+// iree-kernel-benchmark writes a dynamic size as a huge negative number.
+template <auto member>
+constexpr ResultColumn size(std::string_view title) {
+  return {title, integer<&Row::entry, &Entry::problem, member>(title).write,
+          [](const Cell& cell, Row& row) {
+            const std::string& name = row.dynamic_name;
+            const std::optional<int64_t> value =
+                !name.empty() && word_in(cell).starts_with('-')
+                    ? parse_integer(name.substr(name.find(kDynamicSuffix) + kDynamicSuffix.size()))
+                    : cell.reader.integer(cell.column);
+            if (!value) throw unexpected(cell, "a size");
+            row.entry.problem.*member = *value;
+          }};
+}
+
+Dtype dtype_in(const Cell& cell) {
+  const std::optional<Dtype> dtype = find_dtype(lower_case(word_in(cell)));
+  if (!dtype) throw unexpected(cell, "f16, bf16, i8, f32, f64 or i32");
+  return *dtype;
+}
+
+void read_dtype(const Cell& cell, Row& row) {
+  row.entry.problem.result = row.entry.problem.dtype = dtype_in(cell);
+}
+
+void read_result_dtype(const Cell& cell, Row& row) {
+  if (!word_in(cell).empty()) row.entry.problem.result = dtype_in(cell);
+}
+
+template <auto member>
+std::string write_dtype(const Row& row) {
+  return std::string(name_of(row.entry.problem.*member));
+}
+
+template <auto member>
+constexpr ResultColumn transposition(std::string_view title) {
+  return {title,
+          [](const Row& row) -> std::string { return row.entry.problem.*member ? "T" : "N"; },
+          [](const Cell& cell, Row& row) {
+            const std::string letter = lower_case(word_in(cell));
+            if (letter != "n" && letter != "t") throw unexpected(cell, "N or T");
+            row.entry.problem.*member = letter == "t";
+          }};
+}
+
+void read_ok(const Cell& cell, Row& row) {
+  // A spreadsheet saves truth values in its own language.
+  constexpr std::string_view kTrue[] = {"true", "1",    "yes",       "wahr",       "vrai",
+                                        "vero", "waar", "verdadero", "verdadeiro", "sant"};
+  constexpr std::string_view kFalse[] = {"false", "0",     "no",     "falsch",
+                                         "faux",  "falso", "onwaar", "falskt"};
+  const std::string word = lower_case(word_in(cell));
+  if (std::ranges::find(kTrue, word) != std::end(kTrue)) return;
+  if (std::ranges::find(kFalse, word) == std::end(kFalse)) throw unexpected(cell, "True or False");
+  row.status = Status::error;
+}
+
+void read_status(const Cell& cell, Row& row) {
+  if (word_in(cell).empty()) return;
+  const auto* const name = std::ranges::find(kStatusNames, lower_case(word_in(cell)));
+  if (name == std::end(kStatusNames)) {
+    throw unexpected(cell, "ok, wrong, crashed, timeout, unsupported or error");
+  }
+  const auto status = static_cast<Status>(name - std::begin(kStatusNames));
+  if (status != Status::ok) row.status = status;  // Either column can fail a row.
+}
+
+void read_epilogue(const Cell& cell, Row& row) {
+  if (word_in(cell).empty()) return;
+  try {
+    row.entry.problem.epilogue = parse_epilogue(word_in(cell));
+  } catch (const Error& error) {
+    throw cell.reader.error(error.what());
+  }
+}
+
+constexpr ResultColumn kResultColumns[] = {
+    integer<&Row::index>("index"),
+    text<&Row::entry, &Entry::tag>("tag"),
+    {"name", [](const Row& row) { return row.name(); }, read_name},
+    keyword<&Row::code_hash>("vmfb_hash"),
+    size<&Problem::m>("M"),
+    size<&Problem::n>("N"),
+    size<&Problem::k>("K"),
+    {"dtype", write_dtype<&Problem::dtype>, read_dtype},
+    transposition<&Problem::trans_a>("tA"),
+    transposition<&Problem::trans_b>("tB"),
+    {"mean_microseconds", write_time, real<&Row::mean_microseconds, decimals<4>>("").read},
+    {"arithmetic_intensity", write_intensity, read_intensity},
+    {"tflops", write_tflops, nullptr},
+    {"ok",
+     [](const Row& row) -> std::string { return row.status == Status::ok ? "True" : "False"; },
+     read_ok},
+
+    keyword<&Row::target>("target"),
+    text<&Row::backend>("backend"),
+    text<&Row::kernel>("kernel"),
+    {"result_dtype", write_dtype<&Problem::result>, read_result_dtype},
+    integer<&Row::entry, &Entry::problem, &Problem::batch>("batch"),
+    {"epilogue", [](const Row& row) { return to_string(row.entry.problem.epilogue); },
+     read_epilogue},
+    integer<&Row::entry, &Entry::count>("count"),
+    integer<&Row::threads>("threads"),
+    keyword<&Row::cache>("cache"),
+    integer<&Row::pool_bytes>("pool_bytes"),
+    {"status", [](const Row& row) { return std::string(name_of(row.status)); }, read_status},
+    real<&Row::median_microseconds, decimals<4>>("median_microseconds"),
+    real<&Row::min_microseconds, decimals<4>>("min_microseconds"),
+    integer<&Row::samples>("samples"),
+    integer<&Row::processes>("processes"),
+    real<&Row::noise_percent, rate>("noise_percent"),
+    {"gb_per_second", write_bandwidth, nullptr},
+    real<&Row::roofline_percent, decimals<2>>("roofline_percent"),
+    real<&Row::rms_error, digits<4>>("rms_error"),
+    real<&Row::speedup, rate>("speedup"),
+    real<&Row::speedup_low, rate>("speedup_low"),
+    real<&Row::speedup_high, rate>("speedup_high"),
+    text<&Row::control>("control"),
+    real<&Row::control_ratio, digits<7>>("control_ratio"),
+    real<&Row::control_noise_percent, rate>("control_noise_percent"),
+    text<&Row::host>("host"),
+    text<&Row::note>("note"),  // Last, so that a cut in the last cell changes no figure.
+};
+
+}  // namespace
+
+std::span<const ResultColumn> result_columns() { return kResultColumns; }
+
+}  // namespace kb

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <ctime>
+#include <string>
+
+namespace kb {
+
+inline std::string format_utc(const char* format, std::time_t time) {
+  std::tm parts{};
+  char text[32];
+  return {text, std::strftime(text, sizeof text, format, gmtime_r(&time, &parts))};
+}
+
+// "2025-03-01T02:30:00Z"
+inline std::string utc_now() { return format_utc("%FT%TZ", std::time(nullptr)); }
+
+// "20250301T023000Z": for file names, which then sort by time.
+inline std::string utc_stamp(std::time_t time) { return format_utc("%Y%m%dT%H%M%SZ", time); }
+
+}  // namespace kb
