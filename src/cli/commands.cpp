@@ -3,10 +3,12 @@
 namespace kb {
 
 Command run_command();
+Command list_command();
 
 std::vector<Command> all_commands() {
   return {
       run_command(),
+      list_command(),
   };
 }
 

@@ -64,4 +64,13 @@ double Problem::parameter_of(const EpilogueStep& step) const {
   return static_cast<float>(127 / (3 * (256.0 * 256 / 12) * std::sqrt(static_cast<double>(k))));
 }
 
+size_t ProblemHash::operator()(const Problem& problem) const {
+  const int64_t fields[] = {
+      problem.m, problem.n, problem.k, problem.batch,
+      static_cast<int>(problem.dtype) * 4 + problem.trans_a * 2 + problem.trans_b};
+  const std::hash<std::string_view> hash;
+  return hash({reinterpret_cast<const char*>(fields), sizeof fields}) ^
+         (problem.epilogue.empty() ? 0 : hash(to_string(problem.epilogue)));
+}
+
 }  // namespace kb

@@ -42,6 +42,10 @@ struct Problem {
   bool operator==(const Problem&) const = default;
 };
 
+struct ProblemHash {
+  size_t operator()(const Problem& problem) const;
+};
+
 // A selected problem, and where it came from.
 struct Entry {
   Problem problem;

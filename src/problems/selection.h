@@ -20,6 +20,7 @@ struct Selection {
   std::vector<std::string> shapes;
   std::vector<std::string> problem_files;
   std::vector<std::string> tokens;
+  bool column_major = false;  // Of the CSV tables among `problem_files`.
   bool raw_accumulators = false;
   std::optional<int64_t> batch_count;
   std::string epilogue;
@@ -40,6 +41,9 @@ struct Selected {
   bool is_workload = false;          // Counts come from an imported file.
   Shard shard;
 };
+
+// The operand types named in `texts`, in order and once each. Throws Error with the valid choices.
+std::vector<Dtype> parse_dtypes(const std::vector<std::string>& texts);
 
 // Throws Error for a bad option or file, and if nothing is selected.
 Selected select_problems(const Selection& selection);

@@ -1,0 +1,96 @@
+#include <memory>
+
+#include "cli/command.h"
+#include "cli/selection_options.h"
+#include "measure/availability.h"
+#include "problems/catalogue.h"
+#include "problems/toml_set.h"
+#include "support/csv.h"
+#include "support/table.h"
+#include "support/text.h"
+
+namespace kb {
+namespace {
+
+struct ListRequest {
+  Selection selection;
+  std::string format;
+  std::string output;
+  bool tags = false;
+  bool backends = false;
+};
+
+std::string problem_table(const std::vector<Entry>& entries) {
+  std::string text =
+      "tag,name,M,N,K,dtype,tA,tB,result_dtype,batch,epilogue,count,arithmetic_intensity\n";
+  for (const auto& [problem, tag, count] : entries) {
+    const std::string layout = problem.layout();
+    text += fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{:.4f}\n", csv_cell(tag),
+                        problem.name(), problem.m, problem.n, problem.k, name_of(problem.dtype),
+                        layout[0], layout[1], name_of(problem.result), problem.batch,
+                        to_string(problem.epilogue), count, problem.arithmetic_intensity());
+  }
+  return text;
+}
+
+std::string tag_table() {
+  Table table({{"tag"}, {"problems", Table::Align::right}, {"description"}});
+  for (const auto& [tag, set] : catalogue()) {
+    table.add({tag, std::to_string(set.problems.size()), set.description});
+  }
+  return table.text();
+}
+
+std::string backend_table() {
+  Table table({{"backend"}, {"available"}, {"targets"}, {"description"}});
+  for (const BackendKind& kind : backend_kinds()) {
+    const std::string name(kind.name);
+    const std::string reason;
+    table.add({name, reason.empty() ? "yes" : "no",
+               kind.targets == "*" ? "any" : std::string(kind.targets), std::string(kind.summary)});
+    if (!kind.keys.empty()) table.add({"", "", "", "keys: " + join(split(kind.keys, " "), ", ")});
+    if (!reason.empty()) table.add({"", "", "", "not available: " + reason});
+  }
+  return table.text();
+}
+
+std::string listing(const ListRequest& request) {
+  if (request.tags || request.backends) {
+    return (request.tags ? tag_table() : "") + (request.backends ? backend_table() : "");
+  }
+  const Selected selected = select_problems(request.selection);
+  for (const std::string& notice : selected.notices) tell(notice);
+  const bool as_toml = request.format.empty() ? lower_case(request.output).ends_with(".toml")
+                                              : request.format == "toml";
+  return as_toml ? toml_set_text(selected.entries, selected.is_workload)
+                 : problem_table(selected.entries);
+}
+
+}  // namespace
+
+Command list_command() {
+  const auto request = std::make_shared<ListRequest>();
+  std::vector<Option> options = {
+      {"--format",
+       "csv|toml",
+       "A table, or a set for --problems (default: by the name of -o)",
+       &request->format,
+       {"csv", "toml"}},
+      {"-o,--output", "FILE", "Write there instead of to stdout", &request->output},
+      {"--tags", "", "Show the built-in sets", &request->tags},
+      {"--backends", "", "Show the backends, and why one is not available", &request->backends},
+  };
+  for (Option& option : selection_options(request->selection)) options.push_back(std::move(option));
+  return {"list", "Show the selected problems, the tags or the backends",
+          R"(kernel-bench list --tag all --dtype bf16
+             kernel-bench list --problems onednn.log -o workload.toml
+             kernel-bench list --backends)",
+          std::move(options), [request] {
+            const std::string text = listing(*request);
+            const bool to_stdout = request->output.empty() || request->output == "-";
+            to_stdout ? print(text) : replace_file(request->output, text);
+            return ExitCode::done;
+          }};
+}
+
+}  // namespace kb

@@ -1,0 +1,75 @@
+#include "problems/import/formats.h"
+#include "problems/import/onednn_primitive.h"
+#include "problems/import/scan.h"
+
+namespace kb {
+namespace {
+
+// "src_f32::blocked:ab:f0", or from 3.6 on "src:f32::blocked:ab:32x1:f0".
+void read_memory_descriptor(std::string_view text, OnednnPrimitive& primitive) {
+  take_prefix(text, "diff_");
+  if (text.size() < 4) return;
+  const std::string_view role = text.substr(0, 3);
+  text.remove_prefix(4);
+  OnednnTensor tensor{take_until(text, ':')};
+  take_until(text, ':');
+  const bool is_blocked = take_until(text, ':') == "blocked";
+  tensor.layout = take_until(text, ':');
+  if (!is_blocked) tensor.layout = "opaque";
+  if (role == "bia") return primitive.call.approximate(Approximation::bias, tensor.type != "undef");
+  primitive.call.approximate(Approximation::strides, !text.empty() && is_digit(text[0]));
+  if (role == "src") primitive.source = tensor;
+  if (role == "wei") primitive.weights = tensor;
+  if (role == "dst") primitive.destination = tensor;
+}
+
+}  // namespace
+
+// [v1,][timestamp,][primitive,]exec,engine,kind,implementation,propagation,memory descriptors,
+// attributes,auxiliary,sizes,time
+bool read_onednn_line(std::string_view rest, Workload& workload) {
+  std::string_view field = take_until(rest, ',');
+  if (field.size() == 2 && field[0] == 'v') field = take_until(rest, ',');
+  if (!field.empty() && is_digit(field[0])) field = take_until(rest, ',');
+  if (field == "primitive") field = take_until(rest, ',');
+  if (field != "exec") return field == "info" || field == "graph" || field.starts_with("create");
+
+  take_until(rest, ',');
+  const std::string_view kind = take_until(rest, ',');
+  if (kind != "matmul" && kind != "inner_product" && kind != "gemm_api") {
+    rest.empty() ? workload.skip_unreadable() : workload.skip_other_operation(kind);
+    return true;
+  }
+  take_until(rest, ',');
+  const std::string_view direction = take_until(rest, ',');
+  OnednnPrimitive primitive;
+  for (std::string_view descriptors = take_until(rest, ','); !descriptors.empty();) {
+    read_memory_descriptor(take_until(descriptors, ' '), primitive);
+  }
+  for (std::string_view attributes = take_until(rest, ','); !attributes.empty();) {
+    const std::string_view attribute = take_until(attributes, ' ');
+    if (kind == "gemm_api" && attribute.starts_with("attr-")) {
+      primitive.call.approximate(contains(attribute, "sum") ? Approximation::beta
+                                                            : Approximation::alpha);
+    } else {
+      approximate_attribute(attribute, primitive.call);
+    }
+  }
+  take_until(rest, ',');
+  const std::string_view sizes = take_until(rest, ',');
+
+  const Propagation propagation = direction == "backward_data"      ? Propagation::backward_data
+                                  : direction == "backward_weights" ? Propagation::backward_weights
+                                                                    : Propagation::forward;
+  // The time shows that the sizes before it are whole.
+  const bool is_whole = !rest.empty() && !primitive.source.type.empty() &&
+                        !primitive.weights.type.empty() && !primitive.destination.type.empty();
+  const bool taken =
+      is_whole && (kind == "inner_product"
+                       ? add_inner_product(sizes, propagation, 0, std::move(primitive), workload)
+                       : add_matmul(sizes, std::move(primitive), workload));
+  if (!taken) workload.skip_unreadable();
+  return true;
+}
+
+}  // namespace kb

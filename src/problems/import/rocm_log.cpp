@@ -1,0 +1,169 @@
+#include "problems/import/blas_call.h"
+#include "problems/import/formats.h"
+#include "problems/import/scan.h"
+#include "support/text.h"
+
+namespace kb {
+namespace {
+
+// What a benchmark's command line and a profile line both say, under nearly the same names.
+struct RocmCall : BlasArguments {
+  std::string_view function, precision, count;
+  std::string_view a_type, b_type, c_type, d_type, compute_type;
+  std::string_view alpha, beta, activation;
+  bool has_bias = false;
+  bool has_scales = false;
+  bool is_grouped = false;
+
+  void set(std::string_view key, std::string_view value) {
+    using Field = std::string_view RocmCall::*;
+    static constexpr std::pair<std::string_view, Field> kFields[] = {
+        {"m", &RocmCall::m},
+        {"n", &RocmCall::n},
+        {"k", &RocmCall::k},
+        {"M", &RocmCall::m},
+        {"N", &RocmCall::n},
+        {"K", &RocmCall::k},
+        {"f", &RocmCall::function},
+        {"r", &RocmCall::precision},
+        {"lda", &RocmCall::lda},
+        {"ldb", &RocmCall::ldb},
+        {"ldc", &RocmCall::ldc},
+        {"transA", &RocmCall::trans_a},
+        {"transB", &RocmCall::trans_b},
+        {"transposeA", &RocmCall::trans_a},
+        {"transposeB", &RocmCall::trans_b},
+        {"alpha", &RocmCall::alpha},
+        {"beta", &RocmCall::beta},
+        {"stride_a", &RocmCall::stride_a},
+        {"stride_b", &RocmCall::stride_b},
+        {"stride_c", &RocmCall::stride_c},
+        {"batch_count", &RocmCall::batch},
+        {"batch", &RocmCall::batch},
+        {"call_count", &RocmCall::count},
+        {"a_type", &RocmCall::a_type},
+        {"b_type", &RocmCall::b_type},
+        {"c_type", &RocmCall::c_type},
+        {"d_type", &RocmCall::d_type},
+        {"compute_type", &RocmCall::compute_type},
+        {"activation_type", &RocmCall::activation},
+        {"sizem", &RocmCall::m},
+        {"sizen", &RocmCall::n},
+        {"sizek", &RocmCall::k},
+        {"function", &RocmCall::function},
+        {"rocblas_function", &RocmCall::function},
+        {"precision", &RocmCall::precision},
+    };
+    if (key.empty()) return;
+    for (const auto& [name, field] : kFields) {
+      if (name.size() != key.size() || name.back() != key.back() || name != key) continue;
+      this->*field = value;
+      return;
+    }
+    const bool is_on = value != "0" && value != "false";
+    has_bias |= key == "bias_vector" && is_on;
+    has_scales |= key.starts_with("scale") && key != "scale_type" && is_on;
+    is_grouped |= key == "grouped_gemm" && is_on;
+  }
+};
+
+std::string_view first_given(std::string_view a, std::string_view b) { return a.empty() ? b : a; }
+
+void add_rocm_call(RocmCall& read, Workload& workload) {
+  const std::optional<int64_t> count = read.count.empty() ? 1 : parse_integer(read.count);
+  if (!count || *count < 0) return workload.skip_unreadable();
+  std::string_view form = read.function;
+  if (take_prefix(form, "rocblas_") &&
+      form.substr(std::min<size_t>(1, form.size())).starts_with("gemm")) {
+    read.precision = form.substr(0, 1);
+    form.remove_prefix(1);
+  }
+  if (form != "matmul" && (!take_prefix(form, "gemm") || form.starts_with('t'))) {
+    return workload.skip_other_operation(read.function, *count);
+  }
+  if (form != "matmul" && !contains(form, "batched")) read.batch = {};  // rocBLAS ignores it too.
+
+  Call call{.a_type = first_given(read.a_type, read.precision),
+            .b_type = first_given(read.b_type, read.precision),
+            .c_type = first_given(read.d_type, first_given(read.c_type, read.precision)),
+            .count = *count};
+  if (call.a_type == "c" || call.a_type == "z" || call.a_type.ends_with("_c")) {
+    return workload.skip("complex numbers", *count);
+  }
+  if (read.is_grouped) return workload.skip("a grouped GEMM", *count);
+  using enum Approximation;
+  const bool sums_in_f16 =
+      read.compute_type.empty() && call.a_type.size() == 1 && call.a_type == "h";
+  call.approximate(compute_type, sums_in_f16 || contains(read.compute_type, "f16") ||
+                                     contains(read.compute_type, "xf32"));
+  call.approximate(alpha, !read.alpha.empty() && parse_real(read.alpha) != 1.0);
+  call.approximate(beta, !read.beta.empty() && parse_real(read.beta) != 0.0);
+  call.approximate(bias, read.has_bias);
+  call.approximate(scales, read.has_scales);
+  call.approximate(post_ops, !read.activation.empty() && read.activation != "none");
+  add_blas_call(read, std::move(call), workload);
+}
+
+std::string_view unquoted(std::string_view text) {
+  const auto is_wrapping = [](char c) { return is_space(c) || c == '"' || c == '\''; };
+  while (!text.empty() && is_wrapping(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_wrapping(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+bool is_option(std::string_view word) {
+  return word.size() > 1 && word[0] == '-' && !is_digit(word[1]) && word[1] != '.';
+}
+
+// `read` holds the benchmark's defaults.
+bool read_command(std::string_view arguments, RocmCall read, Workload& workload) {
+  take_prefix(arguments, ".exe");
+  const auto next_word = [&] {
+    std::string_view word = take_word(arguments);
+    while (word == "\\") word = take_word(arguments);
+    return word;
+  };
+  std::string_view word = next_word();
+  if (!is_option(word)) return false;
+  while (is_option(word)) {
+    std::string_view value = word.substr(word[1] == '-' ? 2 : 1);
+    const std::string_view key = take_until(value, '=');
+    word = next_word();
+    if (value.empty() && !is_option(word)) value = std::exchange(word, next_word());
+    if (value.ends_with(';')) value.remove_suffix(1);
+    read.set(key, unquoted(value));
+    while (!word.empty() && !is_option(word) && word[0] != '#' && word[0] != '|')
+      word = next_word();
+  }
+  add_rocm_call(read, workload);
+  return true;
+}
+
+}  // namespace
+
+bool read_rocblas_command(std::string_view arguments, Workload& workload) {
+  return read_command(arguments, {.function = "gemm", .precision = "f32_r"}, workload);
+}
+
+bool read_hipblaslt_command(std::string_view arguments, Workload& workload) {
+  return read_command(arguments, {.function = "matmul", .precision = "f16_r"}, workload);
+}
+
+// What follows `function:` in "- { rocblas_function: "rocblas_sgemm", transA: 'N', M: 64, ... }".
+bool read_rocm_profile_line(std::string_view fields, Workload& workload) {
+  const size_t end = fields.find('}');
+  fields = fields.substr(0, end);
+  RocmCall read{.function = unquoted(take_until(fields, ','))};
+  const bool is_rocm = read.function.starts_with("rocblas_") || read.function == "matmul";
+  if (!is_rocm || (fields.empty() && end == std::string_view::npos)) return false;
+  if (end == std::string_view::npos) return workload.skip_unreadable(), true;
+  while (!fields.empty()) {
+    std::string_view field = take_until(fields, ',');
+    const std::string_view key = unquoted(take_until(field, ':'));
+    read.set(key, unquoted(field));
+  }
+  add_rocm_call(read, workload);
+  return true;
+}
+
+}  // namespace kb

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "problems/problem.h"
+#include "support/error.h"
+
+namespace kb {
+
+inline constexpr size_t kMaxProblems = 1'000'000;            // In one file, and in one selection.
+inline constexpr int64_t kMaxCount = 1'000'000'000'000'000;  // Calls of one problem.
+
+// A problem as a set or a file gives it, before the selection options have had their say.
+struct Listed {
+  Entry entry;
+  bool has_dtype = false;  // If not, the problem stands for one in each selected dtype.
+  bool raw = false;        // The result has the accumulator's type.
+  bool is_calls = false;   // Its count adds to that of an equal problem.
+
+  Problem in_dtype(Dtype dtype) const {
+    Problem problem = entry.problem;
+    problem.dtype = dtype;
+    problem.result = raw ? accumulator_of(dtype) : dtype;
+    return problem;
+  }
+};
+
+struct ProblemSet {
+  std::vector<Listed> problems;
+  std::string description;
+  std::vector<std::string> notices;
+  bool is_workload = false;
+};
+
+inline void check_problem_count(size_t problems) {
+  if (problems > kMaxProblems) throw Error("more than the limit of {} problems", kMaxProblems);
+}
+
+inline int64_t checked_count(double count) {
+  if (count >= 1 && count <= kMaxCount) return static_cast<int64_t>(count);
+  throw Error("a count of {}, but it must be from 1 to {}", count, kMaxCount);
+}
+
+}  // namespace kb
