@@ -1,1 +1,12 @@
 add_layer(backends USES kb_machine)
+
+# add_backend_sources(FILE...): adds files of the calling folder to the layer.
+function(add_backend_sources)
+  target_sources(kb_backends PRIVATE ${ARGN})
+endfunction()
+
+add_subdirectory(common)
+add_subdirectory(epilogue)
+add_subdirectory(onednn)
+add_subdirectory(cblas)
+add_subdirectory(plugin)

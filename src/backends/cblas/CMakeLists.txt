@@ -1,0 +1,1 @@
+add_backend_sources(blas_library.cpp cblas.cpp routines.cpp)

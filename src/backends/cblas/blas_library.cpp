@@ -1,0 +1,125 @@
+#include "backends/cblas/blas_library.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "backends/common/pinning.h"
+#include "support/hash.h"
+#include "support/text.h"
+
+namespace kb {
+namespace {
+
+std::vector<std::string> blas_files(const std::string& name) {
+  if (name.find('/') != std::string::npos) return {name};
+  if (name.find(".so") != std::string::npos) return {"./" + name, name};
+  std::vector<std::string> files;
+  for (const std::string& stem : split(name.empty() ? "openblas mkl blis cblas blas" : name, " ")) {
+    const std::string lower = lower_case(stem);
+    const std::string file = fmt::format("lib{}.so", lower == "mkl" ? "mkl_rt" : lower);
+    // Without its development package, a library has only its numbered name.
+    for (int major = 5; major >= 0; --major) files.push_back(fmt::format("{}.{}", file, major));
+    files.push_back(file);
+  }
+  return files;
+}
+
+Library load_blas(const std::string& name) {
+  setenv("MKL_THREADING_LAYER", "GNU", /*replace=*/0);  // Its default would clash with our OpenMP.
+  unpin_main_thread();                                  // OpenBLAS starts its threads as it loads.
+  return {blas_files(name),
+          fmt::format("cannot find {}: install one (Debian: libopenblas0, libblis4), or give its "
+                      "path as cblas:lib=PATH",
+                      name.empty() ? "a CBLAS library" : "the CBLAS library " + name)};
+}
+
+// The word after `marker`.
+std::string word_after(const std::string& text, const std::string& marker) {
+  const std::vector<std::string> words = split(text, " ");
+  const auto found = std::ranges::find(words, marker);
+  return words.end() - found >= 2 ? found[1] : "";
+}
+
+}  // namespace
+
+BlasLibrary::BlasLibrary(const std::string& name)
+    : library_(load_blas(name)),
+      name_(Path(library_.path()).filename()),
+      shares_openmp_(library_.shares_openmp()) {
+  // 64-bit builds may mark their symbols, as NumPy's and Julia's do.
+  const auto has_names = [this](const char* prefix, const char* suffix) {
+    prefix_ = prefix;
+    suffix_ = suffix;
+    return find<void()>("cblas_sgemm") != nullptr || find<void()>("cblas_dgemm") != nullptr;
+  };
+  if (!has_names("", "") && !has_names("", "64_") && !has_names("", "_64") &&
+      !has_names("scipy_", "") && !has_names("scipy_", "64_")) {
+    throw Error("{} is not a CBLAS library: it does not export cblas_sgemm", library_.path());
+  }
+
+  if (auto* const config = find<const char*()>("openblas_get_config")) {
+    adopt_openblas(config());
+  } else if (auto* const version = find<const char*()>("bli_info_get_version_str")) {
+    adopt_blis(version());
+  } else if (auto* const get_banner = find<void(char*, BlasInt)>("MKL_Get_Version_String")) {
+    char banner[256] = {};
+    get_banner(banner, sizeof banner - 1);
+    adopt_mkl(banner);
+  }
+}
+
+void BlasLibrary::adopt_openblas(const std::string& config) {
+  name_ = "OpenBLAS " + word_after(config, "OpenBLAS");
+  build_ = config;
+  if (auto* const core = find<const char*()>("openblas_get_corename")) kernels_ = core();
+  auto* const set_count = find<void(BlasInt)>("openblas_set_num_threads");
+  auto* const parallel = find<int()>("openblas_get_parallel");
+  // A sequential build may be unsafe to call from two threads at once.
+  if (set_count == nullptr || parallel == nullptr || parallel() == 0) return;
+  auto* const set_cpus = find<int(BlasInt, size_t, cpu_set_t*)>("openblas_setaffinity");
+  set_threads_ = [=, this](int threads) {
+    set_count(threads);
+    if (shares_openmp_ || set_cpus == nullptr) return;
+    const std::vector<int>& cpus = worker_cpus();
+    for (int thread = 0; thread < threads; ++thread) {  // The last is the caller.
+      cpu_set_t one = cpu_set_of({&cpus[(thread + 1) % threads % cpus.size()], 1});
+      set_cpus(thread, sizeof one, &one);
+    }
+  };
+}
+
+void BlasLibrary::adopt_blis(const std::string& version) {
+  name_ = "BLIS " + version;
+  auto* const initialise = find<void()>("bli_init");
+  auto* const arch = find<int()>("bli_arch_query_id");
+  auto* const arch_name = find<const char*(int)>("bli_arch_string");
+  if (initialise != nullptr) initialise();
+  if (arch != nullptr && arch_name != nullptr) kernels_ = arch_name(arch());
+  set_threads_ = find<void(BlasInt)>("bli_thread_set_num_threads");
+}
+
+void BlasLibrary::adopt_mkl(const std::string& banner) {
+  name_ = "MKL " + split(word_after(banner, "Version") + "-?", "-").front();
+  build_ = trim(banner);
+  set_threads_ = find<void(BlasInt)>("MKL_Set_Num_Threads");
+  const char* const layer = std::getenv("MKL_THREADING_LAYER");
+  shares_openmp_ = layer != nullptr && lower_case(layer) == "gnu";
+}
+
+void BlasLibrary::set_threads(int threads) const {
+  unpin_main_thread();
+  if (set_threads_) set_threads_(threads);
+  if (shares_openmp_) pin_main_thread();
+}
+
+BackendFacts BlasLibrary::describe() const {
+  BackendFacts facts = library_.describe();
+  // MKL loads its kernels later, from other files: its banner stands for them.
+  facts.code_hash = hash_text(facts.code_hash + build_ + kernels_);
+  facts.details["version"] = name_;
+  if (!build_.empty()) facts.details["build"] = build_;
+  if (!kernels_.empty()) facts.details["kernels"] = kernels_;
+  return facts;
+}
+
+}  // namespace kb

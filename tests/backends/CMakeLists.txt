@@ -1,0 +1,1 @@
+add_suite(backends kb_backends)
