@@ -8,7 +8,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Machine, cpu_name, system, finge
                                                 l1_bytes, l2_bytes, last_level_bytes, memory_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Shard, part, parts, total_problems, selection_hash)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Provenance, command, started, finished, machine,
-                                                build, settings, backends, shard, disturbances)
+                                                hosts, build, settings, backends, shard,
+                                                disturbances)
 
 Path provenance_path(const Path& csv) {
   std::error_code ignored;  // results/latest.csv is a link, and the provenance lies by its target.

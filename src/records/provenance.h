@@ -20,6 +20,7 @@ struct Provenance {
   std::string started;   // UTC, ISO 8601
   std::string finished;  // Empty until the run is complete.
   Machine machine;
+  Facts hosts;                            // Of a merged file: each fingerprint's machine.
   Facts build;                            // Version, compiler, flags, libraries.
   Facts settings;                         // Those that change what rows mean: target, seed, ...
   std::map<std::string, Facts> backends;  // By label.

@@ -1,0 +1,142 @@
+#include "analysis/diff.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/text.h"
+
+namespace kb {
+namespace {
+
+// A control cancels whatever slows both it and the row, which a change of mode would too.
+bool share_control(const ResultRow& first, const ResultRow& second) {
+  return !first.control.empty() && first.control == second.control && first.control_ratio > 0 &&
+         second.control_ratio > 0 && first.threads == second.threads &&
+         first.cache == second.cache && first.target == second.target;
+}
+
+bool is_ok(const ResultRow* row) { return row != nullptr && row->status == Status::ok; }
+
+// For a pair that has no two times to compare.
+Verdict verdict_by_status(const RowPair& pair) {
+  const auto failed = [](const ResultRow* row) {
+    return row != nullptr && is_failure(row->status);
+  };
+  if (is_ok(pair.old_row)) return pair.new_row ? Verdict::newly_failing : Verdict::missing;
+  if (is_ok(pair.new_row)) return pair.old_row ? Verdict::fixed : Verdict::added;
+  if (!failed(pair.new_row)) return Verdict::skipped;
+  return failed(pair.old_row) ? Verdict::still_failing : Verdict::newly_failing;
+}
+
+void add_method_notices(Diff& diff, bool correct_drift) {
+  int64_t without_noise = 0;
+  int64_t without_control = 0;
+  bool corrected_across_hosts = false;
+  for (const RowDiff& row : diff.rows) {
+    if (!row.change) continue;
+    if (row.change->corrected) {
+      corrected_across_hosts = corrected_across_hosts || row.old_row->host != row.new_row->host;
+    } else {
+      ++(row.old_row->noise_percent && row.new_row->noise_percent ? without_control
+                                                                  : without_noise);
+    }
+  }
+  if (without_noise > 0) {
+    diff.notices.push_back(
+        fmt::format("{} judged on the threshold alone: as in iree-kernel-benchmark's files, no "
+                    "noise is recorded.",
+                    counted(without_noise, "row")));
+  }
+  if (without_control > 0 && correct_drift) {
+    diff.notices.push_back(fmt::format(
+        "{} judged on raw times, the machine's drift included: the runs share no control there.",
+        counted(without_control, "row")));
+  }
+  if (corrected_across_hosts) {
+    diff.notices.emplace_back(
+        "The correction also cancels one host's speed against another's; --no_correction keeps "
+        "it.");
+  }
+}
+
+}  // namespace
+
+Change change_between(const ResultRow& old_row, const ResultRow& new_row, bool correct_drift) {
+  const bool has_medians = old_row.median_microseconds > 0 && new_row.median_microseconds > 0;
+  const bool has_noise = old_row.noise_percent && new_row.noise_percent;
+  const auto time_of = [&](const ResultRow& row) {
+    return (has_medians ? row.median_microseconds : row.mean_microseconds).value_or(NAN);
+  };
+  const auto raw = [&](const ResultRow& row) {
+    return Estimate::of(time_of(row), has_noise ? row.noise_percent : std::nullopt, row.processes);
+  };
+  const auto corrected = [](const ResultRow& row) {
+    return Estimate::of(row.control_ratio.value_or(NAN), row.control_noise_percent, row.processes);
+  };
+  Change change{time_of(old_row), time_of(new_row), raw(new_row) - raw(old_row)};
+  if (correct_drift && share_control(old_row, new_row)) {
+    change.corrected = corrected(new_row) - corrected(old_row);
+  }
+  return change;
+}
+
+std::optional<bool> RowDiff::code_changed() const {
+  if (!old_row || !new_row || old_row->code_hash.empty() || new_row->code_hash.empty()) return {};
+  return old_row->code_hash != new_row->code_hash;
+}
+
+int64_t Diff::count(Verdict verdict) const {
+  return std::ranges::count(rows, verdict, &RowDiff::verdict);
+}
+
+Verdict Diff::overall() const {
+  using enum Verdict;
+  for (const Verdict verdict : {newly_failing, missing, slower, inconclusive, faster}) {
+    if (count(verdict) > 0) return verdict;
+  }
+  return same;
+}
+
+std::optional<double> Diff::mean_change_percent() const {
+  double sum = 0;
+  double changes = 0;
+  for (const RowDiff& row : rows) {
+    sum += row.change ? row.change->judged().value : 0;
+    changes += row.change ? 1 : 0;
+  }
+  return changes > 0 ? std::optional(Estimate{sum / changes}.percent()) : std::nullopt;
+}
+
+void Diff::sort_worst_first() {
+  std::ranges::stable_sort(rows, {}, [](const RowDiff& row) {
+    return std::pair(row.verdict, row.change ? -row.change->judged().value : 0);
+  });
+}
+
+Diff diff_rows(std::span<const ResultRow> old_rows, std::span<const ResultRow> new_rows,
+               const DiffSettings& settings) {
+  Matching matching = match_rows(old_rows, new_rows, settings.across);
+  const auto both_ok = [](const RowPair& pair) {
+    return is_ok(pair.old_row) && is_ok(pair.new_row);
+  };
+  const int64_t compared = std::ranges::count_if(matching.pairs, both_ok);
+
+  Diff diff{{}, std::move(matching.notices), settings.threshold_percent};
+  diff.rows.reserve(matching.pairs.size());
+  for (const RowPair& pair : matching.pairs) {
+    if (both_ok(pair)) {
+      const Change change = change_between(*pair.old_row, *pair.new_row, settings.correct_drift);
+      diff.rows.push_back(
+          {pair, judge_change(change.judged(), settings.threshold_percent, compared), change});
+    } else {
+      diff.rows.push_back({pair, verdict_by_status(pair)});
+    }
+  }
+  diff.sort_worst_first();
+  add_method_notices(diff, settings.correct_drift);
+  return diff;
+}
+
+}  // namespace kb

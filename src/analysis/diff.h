@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/row_matching.h"
+#include "analysis/verdict.h"
+
+namespace kb {
+
+struct DiffSettings {
+  double threshold_percent = kDefaultThresholdPercent;
+  std::vector<std::string> across;  // Columns in which paired rows may differ.
+  bool correct_drift = true;
+};
+
+// The change in time from one ok row to another.
+struct Change {
+  double old_microseconds;
+  double new_microseconds;
+  Estimate raw;
+  std::optional<Estimate> corrected;  // Where both rows took turns with the same control.
+
+  const Estimate& judged() const { return corrected ? *corrected : raw; }
+};
+Change change_between(const ResultRow& old_row, const ResultRow& new_row,
+                      bool correct_drift = true);
+
+struct RowDiff : RowPair {
+  Verdict verdict;
+  std::optional<Change> change;
+
+  const ResultRow& row() const { return new_row != nullptr ? *new_row : *old_row; }
+  std::optional<bool> code_changed() const;  // Nothing if a hash is missing.
+};
+
+// Points into the rows that it was made from.
+struct Diff {
+  std::vector<RowDiff> rows;  // Worst first.
+  std::vector<std::string> notices;
+  double threshold_percent;
+
+  int64_t count(Verdict verdict) const;
+  Verdict overall() const;
+  std::optional<double> mean_change_percent() const;  // Geometric, over the rows with a change.
+  void sort_worst_first();
+};
+
+Diff diff_rows(std::span<const ResultRow> old_rows, std::span<const ResultRow> new_rows,
+               const DiffSettings& settings);
+
+}  // namespace kb

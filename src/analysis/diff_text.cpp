@@ -1,0 +1,145 @@
+#include "analysis/diff_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "support/table.h"
+#include "support/text.h"
+
+namespace kb {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+const std::vector<Table::Column>& shown_columns() {
+  using enum Table::Align;
+  static const std::vector<Table::Column> columns = {
+      {"verdict"},      {"problem"},    {"backend"},    {"mode"},
+      {"old", right},   {"new", right}, {"raw", right}, {"corrected", right},
+      {"95% interval"}, {"code"},       {"note"}};
+  return columns;
+}
+
+// "old -> new" where the two rows differ in it.
+std::string across_pair(const RowDiff& row, std::string (*value)(const ResultRow&)) {
+  std::string after = value(row.row());
+  std::string before = row.old_row != nullptr ? value(*row.old_row) : "";
+  if (before.empty() || before == after) return after;
+  return after.empty() ? before : before + " -> " + after;
+}
+
+// Without what goes without saying.
+std::string mode_of(const RowDiff& pair) {
+  Cells words = {across_pair(pair, [](const ResultRow& row) { return row.target; }),
+                 across_pair(pair,
+                             [](const ResultRow& row) {
+                               return row.threads ? counted(*row.threads, "thread") : "";
+                             }),
+                 across_pair(pair, [](const ResultRow& row) { return row.cache; }),
+                 across_pair(pair, [](const ResultRow& row) {
+                   return fmt::format("{} result", name_of(row.entry.problem.result));
+                 })};
+  const std::string usual_result =
+      fmt::format("{} result", name_of(pair.row().entry.problem.dtype));
+  std::erase_if(words, [&](const std::string& word) {
+    return word.empty() || word == "host_cpu" || word == "hot" || word == usual_result;
+  });
+  return join(words, ", ");
+}
+
+std::string shown_time(const ResultRow* row, std::optional<double> microseconds) {
+  if (row == nullptr) return "";
+  if (row->status != Status::ok) return std::string(name_of(row->status));
+  return format_duration(1e-6 * microseconds.value_or(row->mean_microseconds.value_or(0)));
+}
+
+Cells shown_cells(const RowDiff& row) {
+  const auto percent = [](double value) { return fmt::format("{:+.1f}%", value); };
+  const std::optional<Change>& change = row.change;
+  const std::optional<bool> code_changed = row.code_changed();
+  const bool has_interval = change && change->judged().error > 0;
+  return {
+      std::string(name_of(row.verdict)),
+      row.row().name(),
+      across_pair(row, [](const ResultRow& side) { return side.backend; }),
+      mode_of(row),
+      shown_time(row.old_row, change ? std::optional(change->old_microseconds) : std::nullopt),
+      shown_time(row.new_row, change ? std::optional(change->new_microseconds) : std::nullopt),
+      change ? percent(change->raw.percent()) : "",
+      change && change->corrected ? percent(change->corrected->percent()) : "",
+      has_interval ? fmt::format("{:+.1f}% to {:+.1f}%", change->judged().low_percent(),
+                                 change->judged().high_percent())
+                   : "",
+      !code_changed   ? ""
+      : *code_changed ? "changed"
+                      : "same",
+      row.new_row != nullptr && row.new_row->status != Status::ok ? row.new_row->note : "",
+  };
+}
+
+// Labels and notes stay text: no markup, link or mention, and no new cell or row.
+std::string markdown_text(std::string_view text) {
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto is_word_at = [&](size_t at) {
+      return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+    };
+    const char letter = text[i] == '\n' || text[i] == '\r' ? ' ' : text[i];
+    const bool is_markup =
+        letter == '_' ? !is_word_at(i - 1) || !is_word_at(i + 1)
+                      : std::string_view("\\`*[]<>|~&$").find(letter) != std::string_view::npos;
+    if (is_markup) plain += '\\';
+    plain += letter;
+    if (letter == '@') plain += "&#8203;";
+  }
+  return plain;
+}
+
+}  // namespace
+
+std::string diff_summary(const Diff& diff) {
+  Cells counts;
+  for (size_t i = 0; i < std::size(kVerdictNames); ++i) {
+    const int64_t count = diff.count(static_cast<Verdict>(i));
+    if (count > 0) counts.push_back(fmt::format("{} {}", count, kVerdictNames[i]));
+  }
+  const std::optional<double> mean = diff.mean_change_percent();
+  return fmt::format("Overall: {} ({}). Threshold {}%{}.", name_of(diff.overall()),
+                     join(counts, ", "), diff.threshold_percent,
+                     mean ? fmt::format("; geometric mean change in time {:+.1f}%", *mean) : "");
+}
+
+std::string diff_table(const Diff& diff) {
+  Table table(shown_columns());
+  for (const RowDiff& row : diff.rows) table.add(shown_cells(row));
+  std::string text = table.text() + '\n';
+  for (const std::string& notice : diff.notices) text += notice + '\n';
+  return text + diff_summary(diff) + '\n';
+}
+
+std::string diff_markdown(const Diff& diff) {
+  const std::vector<Table::Column>& columns = shown_columns();
+  std::vector<Cells> lines(2);
+  for (const Table::Column& column : columns) {
+    lines[0].push_back(column.title);
+    lines[1].emplace_back(column.align == Table::Align::right ? "---:" : "---");
+  }
+  std::vector<bool> is_used(columns.size());
+  for (const RowDiff& row : diff.rows) {
+    const Cells& cells = lines.emplace_back(shown_cells(row));
+    for (size_t i = 0; i < cells.size(); ++i) is_used[i] = is_used[i] || !cells[i].empty();
+  }
+  std::string text = fmt::format("**{}**\n\n", diff_summary(diff));
+  for (const std::string& notice : diff.notices) text += markdown_text(notice) + "\n\n";
+  for (const Cells& cells : lines) {
+    for (size_t i = 0; i < cells.size(); ++i) {
+      if (is_used[i]) text.append("| ").append(markdown_text(cells[i])).append(" ");
+    }
+    text += "|\n";
+  }
+  return text;
+}
+
+}  // namespace kb

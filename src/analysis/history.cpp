@@ -1,0 +1,92 @@
+#include "analysis/history.h"
+
+#include <algorithm>
+
+#include "records/result_csv.h"
+#include "records/stored_json.h"
+#include "records/timestamp.h"
+
+namespace kb {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunRecord::Code, spec, executable, libraries,
+                                                files_hash)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunRecord, code, slower_since, failing_since)
+
+namespace {
+
+constexpr std::string_view kHistoryFile = "history.json";
+constexpr std::string_view kRecordFile = "run.json";
+
+std::vector<Path> result_files_of(const Path& path) {
+  if (std::error_code ignored; !std::filesystem::is_directory(path, ignored)) return {path};
+  std::vector<Path> files;
+  for (const auto& entry : std::filesystem::directory_iterator(path)) {
+    if (entry.path().extension() == ".csv") files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+RunRecord read_record(const Path& run_folder) {
+  const Path path = run_folder / kRecordFile;
+  if (std::error_code ignored; !std::filesystem::exists(path, ignored)) return {};
+  return read_stored_json(path, [](const nlohmann::json& json) { return json.get<RunRecord>(); });
+}
+
+}  // namespace
+
+StoredRun read_run(const Path& path) {
+  StoredRun run{.name = path.stem(), .slower_since = read_record(path).slower_since};
+  for (const Path& file : result_files_of(path)) {
+    run.files.push_back({file, read_results(file), read_provenance(file)});
+  }
+  return run;
+}
+
+std::vector<ResultRow> read_run_rows(const Path& path) {
+  std::vector<ResultRow> rows;
+  for (const Path& file : result_files_of(path)) {
+    std::vector<ResultRow> more = read_results(file);
+    if (rows.empty()) std::swap(rows, more);
+    std::ranges::move(more, std::back_inserter(rows));
+  }
+  return rows;
+}
+
+bool History::is_history(const Path& folder) {
+  std::error_code ignored;
+  return std::filesystem::exists(folder / kHistoryFile, ignored);
+}
+
+History::History(Path folder) : folder_(std::move(folder)) {
+  if (!is_history(folder_)) return;
+  baseline_runs_ = read_stored_json(folder_ / kHistoryFile, [](const nlohmann::json& json) {
+    return json.at("baseline_runs").get<std::vector<std::string>>();
+  });
+}
+
+std::vector<std::string> History::run_names() const {
+  std::vector<std::string> names;
+  std::error_code if_absent;
+  for (const auto& entry : std::filesystem::directory_iterator(folder_ / "runs", if_absent)) {
+    const std::string name = entry.path().filename();
+    if (entry.is_directory() && name.find('.') == std::string::npos) names.push_back(name);
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+RunRecord History::record_of(const std::string& name) const {
+  return read_record(run_folder(name));
+}
+
+void History::set_baseline_runs(std::vector<std::string> names) {
+  write_stored_json(folder_ / kHistoryFile, {{"baseline_runs", names}, {"changed", utc_now()}});
+  baseline_runs_ = std::move(names);
+}
+
+void History::write_record(const Path& run_folder, const RunRecord& record) {
+  write_stored_json(run_folder / kRecordFile, record);
+}
+
+}  // namespace kb

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "records/provenance.h"
+#include "records/result_row.h"
+#include "support/files.h"
+
+namespace kb {
+
+struct ResultFile {
+  Path path;
+  std::vector<ResultRow> rows;
+  std::optional<Provenance> provenance;
+};
+
+// One run: a sweep's has a file for each suite and thread count.
+struct StoredRun {
+  std::string name;  // In a history, its UTC stamp.
+  std::vector<ResultFile> files;
+  // Of the rows that the sweep found slower: by identity, the run where that first appeared.
+  std::map<std::string, std::string> slower_since;
+};
+
+// A result file, or a folder of a history's runs/, as a run.
+StoredRun read_run(const Path& path);
+// Only its rows, from all of its files.
+std::vector<ResultRow> read_run_rows(const Path& path);
+
+// What a sweep noted about one of its runs.
+struct RunRecord {
+  // What a backend was made of, so that its code can be kept if the run becomes a baseline.
+  struct Code {
+    std::string spec;  // As typed.
+    std::string executable;
+    std::vector<std::string> libraries;
+    std::string files_hash;
+  };
+  std::map<std::string, std::map<std::string, Code>> code;  // By result file, then by label.
+  // By identity: the run in which what is wrong with a row first appeared.
+  std::map<std::string, std::string> slower_since;
+  std::map<std::string, std::string> failing_since;
+};
+
+// A sweep's folder:
+//   history.json         the format and the baseline
+//   runs/STAMP/          result files, and run.json with the RunRecord
+//   runs/STAMP.partial/  a run that is still going; STAMP.interrupted once it is known to be dead
+//   code/HASH/           copies of a baseline's code
+class History {
+ public:
+  static bool is_history(const Path& folder);
+
+  // Reads history.json if it is there, and writes nothing.
+  explicit History(Path folder);
+
+  const Path& folder() const { return folder_; }
+  Path run_folder(const std::string& name) const { return folder_ / "runs" / name; }
+  std::vector<std::string> run_names() const;  // Of complete runs, oldest first.
+  RunRecord record_of(const std::string& name) const;
+
+  // The pinned run, then later ones that had the first ok row of some measurement. A row's
+  // baseline is its first ok row in these. Empty before the first run.
+  const std::vector<std::string>& baseline_runs() const { return baseline_runs_; }
+
+  // For the one writer.
+  void set_baseline_runs(std::vector<std::string> names);
+  static void write_record(const Path& run_folder, const RunRecord& record);
+
+ private:
+  Path folder_;
+  std::vector<std::string> baseline_runs_;
+};
+
+}  // namespace kb
