@@ -80,6 +80,16 @@ RunRecord History::record_of(const std::string& name) const {
   return read_record(run_folder(name));
 }
 
+RunRecord History::record_before(const std::string& name) const {
+  const std::vector<std::string> names = run_names();
+  const auto place = std::ranges::lower_bound(names, name);
+  try {
+    return place == names.begin() ? RunRecord() : record_of(place[-1]);
+  } catch (const Error&) {
+    return {};  // A damaged old run must not cost tonight's verdict. The report will name it.
+  }
+}
+
 void History::set_baseline_runs(std::vector<std::string> names) {
   write_stored_json(folder_ / kHistoryFile, {{"baseline_runs", names}, {"changed", utc_now()}});
   baseline_runs_ = std::move(names);

@@ -49,6 +49,7 @@ struct RunRecord {
 //   history.json         the format and the baseline
 //   runs/STAMP/          result files, and run.json with the RunRecord
 //   runs/STAMP.partial/  a run that is still going; STAMP.interrupted once it is known to be dead
+//   report.html
 //   code/HASH/           copies of a baseline's code
 class History {
  public:
@@ -61,6 +62,8 @@ class History {
   Path run_folder(const std::string& name) const { return folder_ / "runs" / name; }
   std::vector<std::string> run_names() const;  // Of complete runs, oldest first.
   RunRecord record_of(const std::string& name) const;
+  RunRecord record_before(const std::string& name) const;  // Empty if there is none to be read.
+  Path report_path() const { return folder_ / "report.html"; }
 
   // The pinned run, then later ones that had the first ok row of some measurement. A row's
   // baseline is its first ok row in these. Empty before the first run.

@@ -45,11 +45,18 @@ struct Levels {
   double least_step = 0;
   std::set<size_t> starts = {0};
 
+  std::vector<size_t> bounds() const {
+    std::vector<size_t> places(starts.begin(), starts.end());
+    places.push_back(values.size());
+    return places;
+  }
+
   double level(size_t first, size_t end) const {
     return median({values.begin() + first, values.begin() + end});
   }
 
-  void split(size_t first, size_t end) {
+  // Where the range's largest step is; `first` if none stands out from the scatter.
+  size_t best_split(size_t first, size_t end) const {
     constexpr double kScatters = 4.5;
     double total = 0;
     for (size_t i = first; i < end; ++i) total += values[i];
@@ -64,10 +71,23 @@ struct Levels {
       const double score = step / std::sqrt(1 / left + 1 / right);
       if (score > best_score) std::tie(best_score, best) = std::pair(score, at);
     }
+    return best;
+  }
+
+  void split(size_t first, size_t end) {
+    const size_t best = best_split(first, end);
     if (best == first) return;
     starts.insert(best);
     split(first, best);
     split(best, end);
+  }
+
+  // An early split was pulled aside by the steps that were found only after it.
+  void settle() {
+    std::vector<size_t> places = bounds();
+    for (size_t i = 1; i + 1 < places.size(); ++i)
+      places[i] = best_split(places[i - 1], places[i + 1]);
+    starts = {places.begin(), places.end() - 1};
   }
 
   // Steps within the threshold join the level before them, so that creep is marked once it adds up.
@@ -114,13 +134,13 @@ void mark_changes(Trend& trend, std::span<const StoredRun> runs, double threshol
   if (points.size() < 2) return;
   levels.scatter = scatter_of(points, levels.values);
   levels.split(0, points.size());
+  levels.settle();
   levels.drop_small_steps();
   for (size_t i = 0; i < points.size(); ++i) {
     if (named_by_sweeps.contains(runs[points[i]->run].name)) levels.starts.insert(i);
   }
 
-  std::vector<size_t> bounds(levels.starts.begin(), levels.starts.end());
-  bounds.push_back(points.size());
+  const std::vector<size_t> bounds = levels.bounds();
   for (size_t i = 1; i + 1 < bounds.size(); ++i) {
     const double step =
         levels.level(bounds[i], bounds[i + 1]) - levels.level(bounds[i - 1], bounds[i]);

@@ -1,0 +1,96 @@
+#include "analysis/history_writer.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/kept_code.h"
+#include "records/timestamp.h"
+#include "support/error.h"
+
+namespace kb {
+namespace {
+
+namespace fs = std::filesystem;
+
+Descriptor lock_history(const Path& folder) {
+  make_directories(folder / "runs");
+  Descriptor lock(folder / "lock", O_WRONLY | O_CREAT);
+  if (!lock.try_lock()) throw Error("another sweep is still using {}", folder.string());
+  return lock;
+}
+
+}  // namespace
+
+HistoryWriter::HistoryWriter(const Path& folder) : lock_(lock_history(folder)), history_(folder) {
+  if (!History::is_history(folder)) history_.set_baseline_runs({});
+}
+
+std::vector<Path> HistoryWriter::recover() {
+  std::vector<Path> with_rows;
+  const std::set<Path> folders(fs::directory_iterator(history_.folder() / "runs"), {});
+  for (const Path& folder : folders) {
+    if (folder.extension() != ".partial") continue;
+    // Going on with it would mix two nights' code and conditions in one run.
+    if (const std::optional<Path> place = abandon_run(folder)) with_rows.push_back(*place);
+  }
+  return with_rows;
+}
+
+Path HistoryWriter::begin_run() {
+  for (std::time_t time = std::time(nullptr);; ++time) {
+    const std::string run = history_.run_folder(utc_stamp(time));
+    if (fs::exists(run) || fs::exists(run + ".interrupted")) continue;
+    make_directories(run + ".partial");
+    return run + ".partial";
+  }
+}
+
+std::string HistoryWriter::finish_run(const Path& folder, const RunRecord& record) {
+  History::write_record(folder, record);
+  fs::rename(folder, Path(folder).replace_extension());
+  return folder.stem();
+}
+
+std::optional<Path> HistoryWriter::abandon_run(const Path& folder) {
+  if (std::error_code not_empty; fs::remove(folder, not_empty)) return std::nullopt;
+  const Path place = Path(folder).replace_extension(".interrupted");
+  fs::rename(folder, place);
+  return place;
+}
+
+std::vector<std::string> HistoryWriter::keep_code_of(const std::string& run) {
+  std::set<std::string> changed;
+  for (const auto& [file, backends] : history_.record_of(run).code) {
+    for (const auto& [label, code] : backends) {
+      if (!keep_code(history_, code)) changed.insert(label);
+    }
+  }
+  return {changed.begin(), changed.end()};
+}
+
+std::vector<std::string> HistoryWriter::pin_baseline(const std::string& run) {
+  std::vector<std::string> not_kept = keep_code_of(run);
+  history_.set_baseline_runs({run});
+  return not_kept;
+}
+
+std::vector<std::string> HistoryWriter::extend_baseline(const std::string& run) {
+  std::vector<std::string> not_kept = keep_code_of(run);
+  std::vector<std::string> runs = history_.baseline_runs();
+  runs.push_back(run);
+  history_.set_baseline_runs(runs);
+  return not_kept;
+}
+
+void HistoryWriter::keep_only(size_t count) {
+  const std::vector<std::string> names = history_.run_names();
+  for (size_t i = 0; i + count < names.size(); ++i) {
+    const Path run = history_.run_folder(names[i]);
+    if (std::ranges::count(history_.baseline_runs(), names[i]) > 0) continue;
+    if (!history_.record_of(names[i]).code.empty()) fs::remove_all(run);  // Only a sweep's own.
+  }
+}
+
+}  // namespace kb

@@ -1,0 +1,137 @@
+#include "sample_rows.h"
+
+namespace kb {
+namespace {
+
+class DiffTest : public ProgramTest {
+ protected:
+  using Rows = std::vector<ResultRow>;
+
+  Outcome diff(const Rows& before, const Rows& after, std::vector<std::string> options = {}) {
+    write_results("old.csv", before);
+    write_results("new.csv", after);
+    options.insert(options.begin(), {"diff", "old.csv", "new.csv"});
+    return run(options);
+  }
+};
+
+ResultRow with_control(ResultRow row, double ratio, const std::string& control = "c1") {
+  row.control = control;
+  row.control_ratio = ratio;
+  row.control_noise_percent = 1;
+  return row;
+}
+
+TEST_F(DiffTest, GivesEveryVerdictWorstFirst) {
+  ResultRow changed = sample_row(3, 130);
+  changed.code_hash = std::string(32, 'b');
+  const Outcome outcome = diff(
+      {sample_row(1), sample_row(2), sample_row(3), sample_row(4), sample_row(5), sample_row(6),
+       with_status(sample_row(7), Status::crashed), sample_row(9)},
+      {sample_row(1, 101), sample_row(2, 80), changed, sample_row(4, 105),
+       with_status(sample_row(5), Status::wrong), sample_row(7), sample_row(8), sample_row(9, 120)},
+      {"--format", "csv"});
+  EXPECT_EQ(outcome.exit_code, 3);
+  std::vector<std::string> verdicts;
+  for (CsvRecord& row : parse_records(outcome.out)) {
+    verdicts.push_back(row["name"].substr(5, 1) + ' ' + row["verdict"] + ' ' + row["code_changed"]);
+  }
+  EXPECT_THAT(verdicts,
+              testing::ElementsAre("5 newly failing false", "6 missing ", "3 slower true",
+                                   "9 slower false", "4 inconclusive false", "2 faster false",
+                                   "7 fixed false", "8 added ", "1 same false"));
+}
+
+TEST_F(DiffTest, ExitCodes) {
+  const Rows before = {sample_row(8)};
+  EXPECT_EQ(diff(before, {sample_row(8, 105)}).exit_code, 0);
+  EXPECT_EQ(diff(before, {sample_row(8, 120)}).exit_code, 1);
+  EXPECT_EQ(diff(before, {sample_row(8, 120)}, {"--threshold", "25"}).exit_code, 0);
+  EXPECT_EQ(diff(before, before, {"--threshold=-1"}).exit_code, 2);
+  EXPECT_EQ(diff(before, {sample_row(16)}).exit_code, 2);
+  EXPECT_EQ(diff(before, {}).exit_code, 2);
+  const Rows unsupported = {with_status(sample_row(8), Status::unsupported)};
+  EXPECT_EQ(diff(before, unsupported).exit_code, 3);
+  EXPECT_EQ(diff(unsupported, unsupported).exit_code, 2);
+}
+
+TEST_F(DiffTest, TheControlCancelsDriftInBothDirections) {
+  const Rows before = {with_control(sample_row(8), 2)};
+  const Rows drifted = {with_control(sample_row(8, 130), 2)};
+  const Outcome outcome = diff(before, drifted, {"--format", "csv"});
+  EXPECT_EQ(outcome.exit_code, 0);
+  EXPECT_EQ(parse_records(outcome.out).at(0)["raw_change_percent"], "30");
+  EXPECT_EQ(parse_records(outcome.out).at(0)["corrected_change_percent"], "0");
+  EXPECT_EQ(diff(before, drifted, {"--no_correction"}).exit_code, 1);
+  EXPECT_EQ(diff(before, {with_control(sample_row(8), 2.4)}).exit_code, 1);
+  EXPECT_THAT(diff(before, {with_control(sample_row(8), 9, "c2")}).out,
+              HasSubstr("share no control"));
+}
+
+TEST_F(DiffTest, ModesArePairedOnlyOnPurpose) {
+  const Rows before = {with_control(sample_row(8), 2)};
+  std::map<std::string, ResultRow> others;
+  const auto other = [&](const char* column) -> ResultRow& {
+    return others[column] = with_control(sample_row(8, 200), 2, "c2");
+  };
+  other("result_dtype").entry.problem.result = Dtype::i32;
+  other("threads").threads = 1;
+  other("cache").cache = "cold";
+  other("backend").backend = "onednn";
+  for (const auto& [column, row] : others) {
+    const Outcome refused = diff(before, {row});
+    EXPECT_EQ(refused.exit_code, 2);
+    EXPECT_THAT(refused.err, HasSubstr("--across " + column));
+    EXPECT_EQ(diff(before, {row}, {"--across", column}).exit_code, 1) << column;
+  }
+  EXPECT_THAT(diff(before, before, {"--across", "colour"}).err, HasSubstr("the choices are"));
+}
+
+TEST_F(DiffTest, TwoBackendsOfOneFile) {
+  Rows rows = {sample_row(8), sample_row(8, 150)};
+  rows[1].backend = "onednn";
+  EXPECT_THAT(diff(rows, rows, {"--across", "backend"}).err, HasSubstr("--old_backend"));
+  const Outcome outcome = diff(rows, rows, {"--old_backend", "native", "--new_backend", "onednn"});
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("native -> onednn"));
+}
+
+TEST_F(DiffTest, SaysWhenHostsDiffer) {
+  ResultRow elsewhere = sample_row(8);
+  elsewhere.host = "ffff0000";
+  EXPECT_THAT(diff({sample_row(8)}, {elsewhere}).out, HasSubstr("0123abcd against ffff0000"));
+}
+
+TEST_F(DiffTest, ARepeatedRowCannotHideAFailure) {
+  EXPECT_EQ(diff({sample_row(8), sample_row(8)}, {sample_row(8)}).exit_code, 0);
+  EXPECT_EQ(
+      diff({sample_row(8)}, {sample_row(8), with_status(sample_row(8), Status::wrong)}).exit_code,
+      3);
+}
+
+TEST_F(DiffTest, AForeignFileIsJudgedOnTheThresholdAlone) {
+  replace_file("iree.csv",
+               "index,tag,name,vmfb_hash,M,N,K,dtype,tA,tB,mean_microseconds,arithmetic_intensity,"
+               "tflops,ok\n"
+               "0,square,gemm_96_96_96_i8_i32_tB,ab,96,96,96,i8,N,T,100.0,64.0,0.0177,True\n");
+  for (const auto& [time, exit_code] : {std::pair(105.0, 0), std::pair(105.1, 1)}) {
+    write_results("new.csv", Rows{sample_row(96, time)});
+    const Outcome outcome = run({"diff", "iree.csv", "new.csv"});
+    EXPECT_EQ(outcome.exit_code, exit_code);
+    EXPECT_THAT(outcome.out, HasSubstr("threshold alone"));
+  }
+}
+
+TEST_F(DiffTest, LabelsStayTextInEveryFormat) {
+  ResultRow row = sample_row(8);
+  row.backend = "=a|<b>\"_x_";
+  const auto shown = [&](const char* format) {
+    return diff({row}, {row}, {"--format", format}).out;
+  };
+  EXPECT_THAT(shown("markdown"), HasSubstr(R"(| gemm_8_8_8_i8_i32_tB | =a\|\<b\>"\_x\_ |)"));
+  EXPECT_THAT(shown("json"), HasSubstr(R"("backend": "=a|<b>\"_x_", "threads": 2,)"));
+  EXPECT_EQ(parse_records(shown("csv")).at(0)["backend"], "'" + row.backend);
+}
+
+}  // namespace
+}  // namespace kb
