@@ -33,7 +33,10 @@ constexpr Mode kModes[] = {
 
 std::vector<std::string> values_in(Rows rows, std::string (*value)(const ResultRow&)) {
   std::set<std::string> values;
-  for (const ResultRow& row : rows) values.insert(value(row));
+  std::string last;
+  for (const ResultRow& row : rows) {
+    if (std::string next = value(row); next != last) values.insert(last = std::move(next));
+  }
   values.erase("");
   return {values.begin(), values.end()};
 }

@@ -1,7 +1,6 @@
 #include "records/columns.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "support/text.h"
@@ -104,23 +103,6 @@ std::string write_intensity(const Row& row) {
   return decimals<4>(row.entry.problem.arithmetic_intensity());
 }
 
-// iree-kernel-benchmark's files tell the result type only through the intensity.
-void read_intensity(const Cell& cell, Row& row) {
-  const std::optional<double> intensity = cell.reader.real(cell.column);
-  Problem& problem = row.entry.problem;
-  if (!intensity || std::max({problem.m, problem.n, problem.k}) > kMaxSize) return;
-  const auto distance_with = [&](Dtype result) {
-    const auto [m, n, k] = std::array<double, 3>{1.0 * problem.m, 1.0 * problem.n, 1.0 * problem.k};
-    const double bytes = (m + n) * k * size_of(problem.dtype) + m * n * size_of(result);
-    return std::abs(2 * m * n * k / bytes - *intensity);
-  };
-  const Dtype raw = accumulator_of(problem.dtype);
-  // Where four decimals cannot tell the two apart, the default stands.
-  if (distance_with(problem.dtype) > 0.5e-4 && distance_with(raw) < distance_with(problem.dtype)) {
-    problem.result = raw;
-  }
-}
-
 constexpr std::string_view kDynamicSuffix = "_D=";
 
 void read_name(const Cell& cell, Row& row) {
@@ -215,7 +197,7 @@ constexpr ResultColumn kResultColumns[] = {
     transposition<&Problem::trans_a>("tA"),
     transposition<&Problem::trans_b>("tB"),
     {"mean_microseconds", write_time, real<&Row::mean_microseconds, decimals<4>>("").read},
-    {"arithmetic_intensity", write_intensity, read_intensity},
+    {"arithmetic_intensity", write_intensity, nullptr},
     {"tflops", write_tflops, nullptr},
     {"ok",
      [](const Row& row) -> std::string { return row.status == Status::ok ? "True" : "False"; },

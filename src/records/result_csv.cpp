@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "records/columns.h"
+#include "records/result_types.h"
 #include "support/text.h"
 
 namespace kb {
@@ -58,6 +59,9 @@ std::vector<ResultRow> parse_results(std::string_view text, const std::string& f
     const CsvReader::Column place = reader.column(column.title);
     if (place && column.read) cells.push_back({{reader, place, column.title}, column.read});
   }
+  const bool has_result_types = reader.column("result_dtype").has_value();
+  const CsvReader::Column intensity = reader.column("arithmetic_intensity");
+  std::vector<std::optional<double>> intensities;
   std::vector<ResultRow> rows;
   rows.reserve(std::min<size_t>(std::ranges::count(text, '\n'), kMaxResultRows));
   while (reader.next()) {
@@ -69,6 +73,10 @@ std::vector<ResultRow> parse_results(std::string_view text, const std::string& f
     for (const auto& [cell, read] : cells) read(cell, row);
     if (row.status != Status::ok) row.mean_microseconds.reset();
     check_row(row, reader);
+    if (!has_result_types) intensities.push_back(reader.real(intensity));
+  }
+  if (!has_result_types) {
+    infer_result_types(rows, intensities, file_name.ends_with("_raw_accumulators.csv"));
   }
   return rows;
 }

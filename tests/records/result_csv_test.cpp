@@ -85,6 +85,18 @@ TEST(ResultCsv, OnlyTheIntensityTellsAForeignRowsResultType) {
   EXPECT_EQ(rows.at(3).status, Status::error);
 }
 
+TEST(ResultCsv, ARowWhoseIntensityCannotTellFollowsItsFile) {
+  const std::string unclear = "8192,1,28672,f16,N,T,900,0.9998\n";
+  const auto result_with = [&](const std::string& more, const std::string& name) {
+    const std::string header = "M,N,K,dtype,tA,tB,mean_microseconds,arithmetic_intensity\n";
+    return parse_results(header + unclear + more, name).at(0).entry.problem.result;
+  };
+  EXPECT_EQ(result_with("96,96,96,f16,N,T,9,24.0\n", "f.csv"), Dtype::f32);
+  EXPECT_EQ(result_with("96,96,96,f16,N,T,9,32.0\n", "f.csv"), Dtype::f16);
+  EXPECT_EQ(result_with("", "iree_gemm.csv"), Dtype::f16);
+  EXPECT_EQ(result_with("", "iree_gemm_raw_accumulators.csv"), Dtype::f32);
+}
+
 TEST(ResultCsv, ADynamicSizeIsTheRuntimeOneButNotTheStaticProblem) {
   for (const std::string size : {"-9223372036854775808", "-9.22337E+18"}) {
     const auto rows =
