@@ -1,1 +1,2 @@
 add_layer(analysis USES kb_records)
+add_subdirectory(report)

@@ -25,6 +25,8 @@ struct Selection {
   std::optional<int64_t> batch_count;
   std::string epilogue;
   std::string shard;  // "K/N"
+
+  bool operator==(const Selection&) const = default;
 };
 
 struct Shard {
