@@ -15,7 +15,9 @@ namespace kb {
 
 // Thrown for a problem that a backend cannot do. It becomes a skipped row, not a failure.
 class Unsupported : public Error {
+ public:
   using Error::Error;
+  std::string code_hash;  // Of code that was compiled but cannot run here.
 };
 
 // Plain matrices in host memory, 64-byte aligned.

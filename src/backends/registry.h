@@ -15,6 +15,7 @@ struct BackendKind {
   std::string_view keys;     // Its own keys, separated by spaces.
   std::string_view targets;  // Separated by spaces; "*" leaves the check to the backend.
   std::unique_ptr<Backend> (*make)(const BackendSetup&);  // Throws Error if it was not built.
+  int operand_copies = 1;  // In host memory, the worker's own included.
 };
 
 std::span<const BackendKind> backend_kinds();

@@ -10,6 +10,8 @@
 namespace kb {
 namespace {
 
+constexpr std::string_view kPathKeys = "lib source cxx flag_file python";
+
 bool lists(std::string_view words, const std::string& word) {
   return std::ranges::count(split(words, " "), word) > 0;
 }
@@ -55,7 +57,7 @@ void apply_setting(BackendSpec& spec, const BackendKind& kind, const std::string
     }
     spec.environment.push_back(value);
   } else {
-    spec.keys[key] = key == "lib" || key == "source" ? resolve_path(value) : value;
+    spec.keys[key] = lists(kPathKeys, key) ? resolve_path(value) : value;
   }
 }
 

@@ -3,15 +3,21 @@
 namespace kb {
 
 Command run_command();
+Command worker_command();
 Command list_command();
 Command report_command();
 Command diff_command();
 Command merge_command();
 
 std::vector<Command> all_commands() {
-  return {
-      run_command(), list_command(), report_command(), diff_command(), merge_command(),
-  };
+  std::vector<Command> commands;
+  commands.push_back(run_command());
+  commands.push_back(list_command());
+  commands.push_back(diff_command());
+  commands.push_back(merge_command());
+  commands.push_back(report_command());
+  commands.push_back(worker_command());
+  return commands;
 }
 
 }  // namespace kb

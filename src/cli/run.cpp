@@ -1,11 +1,119 @@
+#include <algorithm>
+#include <map>
+#include <memory>
+
+#include "cli/build_info.h"
 #include "cli/command.h"
-#include "support/error.h"
+#include "cli/plot.h"
+#include "cli/run_options.h"
+#include "cli/run_tables.h"
+#include "cli/selection_options.h"
+#include "support/process.h"
+#include "support/text.h"
 
 namespace kb {
+namespace {
+
+struct RunRequest {
+  Selection selection;
+  RunOptions options;
+  PlotRequest plot;
+  bool version = false;
+  bool build_info = false;
+};
+
+// Every failure on a line of its own; skips grouped by their reason.
+std::string troubles(const SessionResult& result) {
+  std::string text;
+  std::map<std::string, int64_t> skipped;
+  for (const ResultRow& row : result.rows) {
+    if (row.status == Status::unsupported) ++skipped[fmt::format("{}: {}", row.backend, row.note)];
+    if (!is_failure(row.status)) continue;
+    text += fmt::format("FAILED {} on {}: {}: {}\n", row.name(), row.backend, name_of(row.status),
+                        row.note);
+  }
+  for (const auto& [reason, rows] : skipped)
+    text += fmt::format("Skipped {} on {}\n", counted(rows, "row"), reason);
+  const auto list = [&](const char* verdict, const std::vector<size_t>& rows) {
+    for (const size_t i : rows) {
+      const ResultRow& row = result.rows[i];
+      text += fmt::format("{} {} on {}", verdict, row.name(), row.backend);
+      text += !row.speedup
+                  ? ": " + row.note + '\n'
+                  : fmt::format(": {:+.1f}% time [{:+.1f}%, {:+.1f}%]\n", 100 / *row.speedup - 100,
+                                100 / *row.speedup_high - 100, 100 / *row.speedup_low - 100);
+    }
+  };
+  list("SLOWER", result.slower);
+  list("Inconclusive", result.unresolved);
+  return text;
+}
+
+ExitCode measure(const RunRequest& request) {
+  const double start = monotonic_seconds();
+  const Session session = make_session(request.selection, request.options);
+  if (request.options.fail_if_slower && session.backends.size() < 2) {
+    throw Error("--fail_if_slower compares backends: give --backend twice, the baseline first");
+  }
+  const SessionResult result = run_session(session);
+  const std::vector<ResultRow>& rows = result.rows;
+
+  const auto ok = std::ranges::count(rows, Status::ok, &ResultRow::status);
+  const auto failed = std::ranges::count_if(rows, is_failure, &ResultRow::status);
+  const auto skipped = std::ssize(rows) - ok - failed;
+  std::string text;
+  for (const std::string& part :
+       {rows_table(rows), speedup_summary(rows),
+        session.selected.is_workload ? workload_summary(rows) : "", troubles(result)}) {
+    if (!part.empty()) text += '\n' + part;
+  }
+  text += fmt::format("\n{} checked and ok, {} failed, {} skipped, in {}", counted(ok, "row"),
+                      failed, skipped, format_duration(monotonic_seconds() - start));
+  if (result.path.empty()) {
+    tell(text);  // Stdout carries the CSV alone.
+  } else {
+    print(fmt::format("{}\nResults: {}\n", text, result.path.string()));
+  }
+
+  if (failed > 0) return ExitCode::failed_rows;
+  if (ok == 0) throw Error("nothing was measured: every row is unsupported");
+  return result.slower.empty() ? ExitCode::done : ExitCode::slower;
+}
+
+ExitCode run_request(const RunRequest& request) {
+  if (request.version) {
+    print(fmt::format("kernel-bench {}\n", build_info().at("version")));
+  } else if (request.build_info) {
+    for (const auto& [name, value] : build_info()) print(fmt::format("{}: {}\n", name, value));
+  } else if (wanted(request.plot)) {
+    return plot_roofline(request.plot, request.selection);
+  } else {
+    return measure(request);
+  }
+  return ExitCode::done;
+}
+
+}  // namespace
 
 Command run_command() {
+  const auto request = std::make_shared<RunRequest>();
+  std::vector<Option> options = {
+      {"--version", "", "Print the version", &request->version},
+      {"--build_info", "", "Print the compiler, flags, ISA levels and library versions",
+       &request->build_info},
+  };
+  std::ranges::move(selection_options(request->selection), std::back_inserter(options));
+  std::ranges::move(run_options(request->options), std::back_inserter(options));
+  std::ranges::move(plot_options(request->plot), std::back_inserter(options));
   return {.summary = "Measure GEMM kernels, check every result, and write CSV",
-          .run = []() -> ExitCode { throw Error("measuring is not built yet"); }};
+          .examples = R"(
+kernel-bench --dtype i8 --tag square
+kernel-bench --shape 4096x16x4096:NT --dtype bf16 --backend onednn --backend native
+kernel-bench --dtype f32 --backend cblas:lib=./old.so --backend cblas:lib=./new.so --fail_if_slower 2
+kernel-bench --problems onednn_verbose.log --cache cold -o workload.csv
+kernel-bench diff yesterday.csv results/latest.csv)",
+          .options = std::move(options),
+          .run = [request] { return run_request(*request); }};
 }
 
 }  // namespace kb

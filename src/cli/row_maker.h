@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cli/session.h"
+#include "measure/measurement.h"
+
+namespace kb {
+
+// The row of one problem and backend of the session, with what is known before measuring.
+ResultRow blank_row(const Session& session, size_t problem, size_t backend);
+
+ResultRow measured_row(ResultRow row, const Measurement& measurement, const Provenance& provenance);
+
+// The verdict of --fail_if_slower, which a row keeps in its note.
+Slowdown slowdown_of(const ResultRow& row);
+
+}  // namespace kb

@@ -1,0 +1,82 @@
+#include "cli/run_options.h"
+
+#include <algorithm>
+
+#include "support/text.h"
+
+namespace kb {
+namespace {
+
+template <class Number>
+void require_range(const char* option, const std::optional<Number>& value, double least,
+                   double most) {
+  if (value && (*value < least || *value > most)) {
+    throw Error("{} must be from {} to {}, not {}", option, least, most, *value);
+  }
+}
+
+}  // namespace
+
+std::vector<Option> run_options(RunOptions& options) {
+  std::vector<Option> table = {
+      {"--backend", "NAME[:key=value,...]",
+       "What to measure (default native). Repeat it to compare: the first is the baseline. Every "
+       "backend takes the keys label, env=NAME=VALUE and exe",
+       &options.backends},
+      {"--target", "TARGET", "host_cpu (default), cuda, or a GPU architecture for the iree backend",
+       &options.target},
+      {"--device", "DEVICE", "Which GPU to use", &options.device},
+      {"-o,--output", "FILE", "Where the CSV goes; - is stdout (default: a new file in results/)",
+       &options.output},
+      {"--resume", "", "Keep the rows of an interrupted run with this -o, and measure the rest",
+       &options.resume},
+      {"--threads", "N", "Threads (default: the cores that this process may use)",
+       &options.threads},
+      {"--cache",
+       "hot|cold",
+       "Whether a call may find its operands in the cache (default hot)",
+       &options.cache,
+       {"hot", "cold"}},
+      {"--seed", "N", "Seed of the random operands (default 1)", &options.seed},
+      {"--iterations", "N", "Take exactly N samples, instead of as many as needed",
+       &options.iterations},
+      {"--timeout", "SECONDS", "The limit on one call (default: grows with the problem)",
+       &options.timeout},
+      {"--fail_if_slower", "PCT",
+       "Exit 1 if a later backend is confirmed slower than the first by more than PCT",
+       &options.fail_if_slower},
+      {"--dump_dir", "DIR", "Keep generated sources and binaries there", &options.dump_dir},
+      {"--Xiree_compile", "FLAG", "Extra flags for iree-compile, written without dashes",
+       &options.iree_flags},
+  };
+  for (Option& option : table) option.group = "Run";
+  return table;
+}
+
+Session make_session(const Selection& selection, const RunOptions& options) {
+  require_range("--threads", options.threads, 1, 1024);
+  require_range("--iterations", options.iterations, 1, 1e6);
+  require_range("--timeout", options.timeout, 1e-6, 1e7);
+  require_range("--fail_if_slower", options.fail_if_slower, 0, 1e6);
+  if (options.resume && (options.output.empty() || options.output == "-")) {
+    throw Error("--resume needs -o FILE, the file that the interrupted run was writing");
+  }
+  Session session;
+  session.backends = parse_backends(options.backends, options.target);
+  session.selected = select_problems(selection);
+  session.settings = {
+      .setup = {.target = options.target,
+                .device = options.device,
+                .threads = static_cast<int>(options.threads.value_or(this_machine().cores)),
+                .dump_dir = options.dump_dir,
+                .iree_flags = options.iree_flags},
+      .cold_cache = options.cache == "cold",
+      .seed = options.seed.value_or(1),
+      .iterations = options.iterations,
+      .timeout_seconds = options.timeout,
+      .fail_if_slower = options.fail_if_slower};
+  session.output = {options.output, options.resume, selection.raw_accumulators};
+  return session;
+}
+
+}  // namespace kb

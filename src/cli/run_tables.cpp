@@ -1,0 +1,140 @@
+#include "cli/run_tables.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "support/estimate.h"
+#include "support/table.h"
+#include "support/text.h"
+
+namespace kb {
+namespace {
+
+constexpr Table::Align kRight = Table::Align::right;
+
+std::vector<std::string> labels_of(std::span<const ResultRow> rows) {
+  std::vector<std::string> labels;
+  for (const ResultRow& row : rows) {
+    if (std::ranges::count(labels, row.backend) == 0) labels.push_back(row.backend);
+  }
+  return labels;
+}
+
+std::string speedup_text(double value, double low, double high) {
+  return fmt::format("{:.3f}x [{:.3f}, {:.3f}]", value, low, high);
+}
+
+std::string standing(double low, double high) {
+  return low > 1 ? "faster" : high < 1 ? "slower" : "level";
+}
+
+double total_seconds(const ResultRow& row) {
+  return *row.mean_microseconds * 1e-6 * static_cast<double>(row.entry.count);
+}
+
+}  // namespace
+
+std::string rows_table(std::span<const ResultRow> rows) {
+  const bool several = labels_of(rows).size() > 1;
+  Table table({{"problem"},
+               {"result"},
+               {"backend"},
+               {"time", kRight},
+               {"noise", kRight},
+               {"Gop/s", kRight},
+               {"roofline", kRight},
+               {"ns/element", kRight},
+               {"RMS error", kRight},
+               {"speed-up", kRight},
+               {""},
+               {"check"},
+               {"kernel"}});
+  for (const ResultRow& row : rows) {
+    const Problem& problem = row.entry.problem;
+    const bool timed = row.mean_microseconds.has_value();
+    const double seconds = row.mean_microseconds.value_or(0) * 1e-6;
+    const bool epilogue = timed && !problem.epilogue.empty();
+    table.add({
+        row.name(),
+        problem.result == problem.dtype ? "" : std::string(name_of(problem.result)),
+        several ? row.backend : "",
+        timed ? format_duration(seconds) : "",
+        row.noise_percent ? fmt::format("{:.1f}%", *row.noise_percent) : "",
+        timed ? fmt::format("{:.1f}", problem.operations() / seconds / 1e9) : "",
+        row.roofline_percent ? fmt::format("{:.0f}%", *row.roofline_percent) : "",
+        epilogue ? fmt::format("{:.3f}", seconds * 1e9 / (problem.batch * problem.m * problem.n))
+                 : "",
+        epilogue && row.rms_error ? fmt::format("{:.2e}", *row.rms_error) : "",
+        row.speedup ? speedup_text(*row.speedup, *row.speedup_low, *row.speedup_high) : "",
+        row.speedup ? standing(*row.speedup_low, *row.speedup_high) : "",
+        std::string(name_of(row.status)),
+        row.kernel,
+    });
+  }
+  return table.text();
+}
+
+std::string speedup_summary(std::span<const ResultRow> rows) {
+  const std::vector<std::string> labels = labels_of(rows);
+  if (labels.size() < 2) return "";
+  Table table({{"against " + labels[0]},
+               {"geometric mean [95%]", kRight},
+               {""},
+               {"faster", kRight},
+               {"level", kRight},
+               {"slower", kRight}});
+  for (const std::string& label : labels) {
+    Estimate sum;
+    int count = 0;
+    std::map<std::string, int> tally;
+    for (const ResultRow& row : rows) {
+      if (row.backend != label || !row.speedup) continue;
+      sum = sum +
+            Estimate::of(*row.speedup, 100 * (*row.speedup_high / *row.speedup - 1), row.processes);
+      ++count;
+      ++tally[standing(*row.speedup_low, *row.speedup_high)];
+    }
+    if (count == 0) continue;
+    const Estimate mean = sum / count;
+    table.add({label, speedup_text(mean.figure(), mean.low(), mean.high()),
+               standing(mean.low(), mean.high()), std::to_string(tally["faster"]),
+               std::to_string(tally["level"]), std::to_string(tally["slower"])});
+  }
+  return table.text();
+}
+
+std::string workload_summary(std::span<const ResultRow> rows) {
+  constexpr double kMostOfTheTime = 0.8;
+  constexpr size_t kMostLines = 10;
+  const std::vector<std::string> labels = labels_of(rows);
+  Table totals({{"backend"}, {"workload time", kRight}, {""}});
+  Table largest(
+      {{"most of the time"}, {"problem"}, {"calls", kRight}, {"time", kRight}, {"share", kRight}});
+  for (const std::string& label : labels) {
+    std::vector<const ResultRow*> timed;
+    double total = 0;
+    for (const ResultRow& row : rows) {
+      if (row.backend != label || !row.mean_microseconds) continue;
+      timed.push_back(&row);
+      total += total_seconds(row);
+    }
+    const auto missing = std::ranges::count(rows, label, &ResultRow::backend) - std::ssize(timed);
+    totals.add({label, timed.empty() ? "-" : format_duration(total),
+                missing > 0 ? "incomplete: without " + counted(missing, "problem") : ""});
+    std::ranges::sort(timed, std::greater(),
+                      [](const ResultRow* row) { return total_seconds(*row); });
+    double shown = 0;
+    for (size_t i = 0; i < std::min(kMostLines, timed.size()) && shown < kMostOfTheTime * total;
+         ++i) {
+      const double seconds = total_seconds(*timed[i]);
+      shown += seconds;
+      largest.add({label, timed[i]->name(), std::to_string(timed[i]->entry.count),
+                   format_duration(seconds), fmt::format("{:.1f}%", 100 * seconds / total)});
+    }
+  }
+  return largest.text() + '\n' + totals.text();
+}
+
+}  // namespace kb

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "backends/backend.h"
+
+namespace kb {
+
+// A fixed workload that takes turns with a problem. It loads the machine as the problem does, so
+// it speeds up and slows down with the machine, but never with the code under test.
+struct Control {
+  Control(const Problem& problem, int requested_threads, bool cold_cache);
+
+  // Equal wherever times are comparable.
+  std::string name() const;
+  std::unique_ptr<Gemm> prepare() const;
+
+  int threads;
+  int64_t footprint_bytes;
+  int multiplies_per_load;
+};
+
+}  // namespace kb

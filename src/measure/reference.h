@@ -1,0 +1,22 @@
+#pragma once
+
+#include <vector>
+
+#include "backends/backend.h"
+#include "measure/factor.h"
+
+namespace kb {
+
+// An element is right when it is within `tolerance` of `value`.
+struct Expected {
+  double value;
+  double tolerance;
+};
+
+// What C must hold, for each kind of row and kind of column, row kinds first. `bias` has one
+// value for each kind of column.
+std::vector<Expected> expected_results(const Problem& problem, const GemmFacts& facts,
+                                       const Factor& a, const Factor& b,
+                                       const std::vector<double>& bias);
+
+}  // namespace kb

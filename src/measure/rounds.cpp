@@ -1,0 +1,71 @@
+#include "measure/rounds.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "support/statistics.h"
+
+namespace kb {
+namespace {
+
+constexpr double kNormalCritical = 1.96;
+// One process cannot show the spread between processes, so these 95% margins stand for it.
+constexpr double kLoneTimeMargin = 0.05;
+constexpr double kLoneRatioMargin = 0.03;
+// A handful of processes can agree more closely by chance than the method is exact.
+constexpr double kLeastError = 0.0005;
+
+Estimate estimate(const Rounds& rounds, double lone_margin) {
+  std::vector<double> medians;
+  std::vector<double> logs;
+  std::vector<double> lost_shares;
+  for (const std::vector<Sample>& round : rounds) {
+    logs.clear();
+    for (const Sample& sample : round) {
+      logs.push_back(std::log(sample.seconds));
+      lost_shares.push_back(sample.lost_share);
+    }
+    medians.push_back(median(logs));
+  }
+  const bool alone = rounds.size() == 1;
+  const std::vector<double>& values = alone ? logs : medians;
+  const double spread =
+      values.size() > 1 ? standard_deviation(values) / std::sqrt(values.size()) : 0;
+  // Time lost to another process is in the samples, however well they agree.
+  const double lost = -std::log1p(-std::min(0.9, median(lost_shares)));
+  const double floor = alone ? lone_margin / kNormalCritical : kLeastError;
+  return {mean(medians), std::hypot(spread, floor, lost / kNormalCritical),
+          Estimate::freedom_of(std::ssize(rounds))};
+}
+
+}  // namespace
+
+Rounds least_disturbed(const Rounds& rounds) {
+  constexpr size_t kEnoughProcesses = 4;
+  const size_t enough_samples = rounds.size() == 1 ? 3 : 1;
+  for (double share = kDisturbedShare;; share *= 2) {
+    Rounds kept;
+    for (std::vector<Sample> round : rounds) {
+      const size_t needed = std::min(enough_samples, round.size());
+      std::erase_if(round, [share](const Sample& sample) { return sample.lost_share > share; });
+      if (round.size() >= needed) kept.push_back(std::move(round));
+    }
+    if (kept.size() >= std::min(kEnoughProcesses, rounds.size())) return kept;
+  }
+}
+
+Estimate estimate_time(const Rounds& rounds) { return estimate(rounds, kLoneTimeMargin); }
+
+Estimate estimate_ratio(const Rounds& numerator, const Rounds& denominator) {
+  Rounds ratios = numerator;
+  for (size_t round = 0; round < ratios.size(); ++round) {
+    for (size_t turn = 0; turn < ratios[round].size(); ++turn) {
+      Sample& ratio = ratios[round][turn];
+      ratio.seconds /= denominator[round][turn].seconds;
+      ratio.lost_share = std::max(ratio.lost_share, denominator[round][turn].lost_share);
+    }
+  }
+  return estimate(least_disturbed(ratios), kLoneRatioMargin);
+}
+
+}  // namespace kb

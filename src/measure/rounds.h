@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "measure/protocol.h"
+#include "support/estimate.h"
+
+namespace kb {
+
+// The samples of one backend: one list for each process, with one sample for each turn.
+using Rounds = std::vector<std::vector<Sample>>;
+
+// A sample that lost more than this share of its time to another process is disturbed.
+inline constexpr double kDisturbedShare = 0.02;
+
+// Without the disturbed samples or, where that leaves too few, without the most disturbed.
+Rounds least_disturbed(const Rounds& rounds);
+
+// The median of each process, and then their geometric mean, whose spread gives the error.
+Estimate estimate_time(const Rounds& rounds);
+// The same for the ratio in each turn, which cancels what the machine did to both.
+Estimate estimate_ratio(const Rounds& numerator, const Rounds& denominator);
+
+}  // namespace kb

@@ -1,0 +1,216 @@
+#include "measure/serve.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include <cfenv>
+#include <cmath>
+#include <fstream>
+#include <optional>
+
+#include "backends/registry.h"
+#include "machine/machine.h"
+#include "measure/control.h"
+#include "measure/operand_pool.h"
+#include "measure/protocol.h"
+#include "measure/sampler.h"
+#include "measure/threads.h"
+#include "support/process.h"
+#include "support/text.h"
+
+namespace kb {
+namespace {
+
+// A library built with -ffast-math changes the floating-point mode when it is loaded.
+class StandardFloatMode {
+ public:
+  StandardFloatMode() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~StandardFloatMode() { std::fesetenv(&saved_); }
+
+ private:
+  std::fenv_t saved_;
+};
+
+class Server {
+ public:
+  Reply answer(const Request& request) {
+    using Kind = Request::Kind;
+    if (request.version != kProtocolVersion) {
+      throw Error("this build speaks worker protocol {}, not {}", kProtocolVersion,
+                  request.version);
+    }
+    switch (request.kind) {
+      case Kind::describe:
+        return {.backend = open(request).describe()};
+      case Kind::precompile:
+        confine_to(this_machine().cpus);
+        backend_->precompile(request.problems);
+        return {};
+      case Kind::measure_peaks:
+        return {.peaks = to_json_text(open(request).measure_peaks())};
+      case Kind::prepare:
+        return prepare(request);
+      case Kind::prepare_control:
+        return prepare_control(request);
+      case Kind::first_call:
+        return first_call();
+      case Kind::sample:
+        return {.sample = sample(request.seconds)};
+      case Kind::last_call:
+        return last_call();
+    }
+    throw Error("this build does not know request {}", static_cast<int>(request.kind));
+  }
+
+ private:
+  void take_cpus(int threads) {
+    cpus_ = cpus_for(threads);
+    confine_to(cpus_);  // Undoes libgomp's pin, which other libraries' threads would inherit.
+  }
+
+  Backend& open(const Request& request) {
+    take_cpus(request.setup.threads);
+    backend_ = find_backend_kind(request.backend).make(request.setup);
+    return *backend_;
+  }
+
+  Reply prepare(const Request& request) {
+    const Problem& problem = request.problems.at(0);
+    gemm_ = open(request).prepare(problem);
+    on_host_ = request.setup.target == "host_cpu";
+    const StandardFloatMode standard;
+    data_.emplace(problem, gemm_->facts, request.seed, cpus_);
+    pool_.emplace(problem, *data_, request.cold_cache ? backend_->last_level_cache_bytes() : 0);
+    return {.note = join_notes(gemm_->facts.note, data_->note()),
+            .kernel = gemm_->facts.kernel,
+            .code_hash = gemm_->facts.code_hash,
+            .pool_bytes = std::ssize(pool_->copies()) * problem.bytes()};
+  }
+
+  Reply prepare_control(const Request& request) {
+    take_cpus(request.setup.threads);
+    gemm_ = Control(request.problems.at(0), request.setup.threads, request.cold_cache).prepare();
+    settle_threads();
+    return {};
+  }
+
+  void settle_threads() {
+    pin_threads(cpus_);
+    watch_ = PreemptionWatch();
+  }
+
+  Sample time_calls(int64_t calls) {
+    watch_.seconds_lost();
+    const double seconds = std::max(gemm_->run(calls), 1e-9);
+    const double lost = on_host_ ? watch_.seconds_lost() : 0;
+    calls_since_load_ += calls;
+    call_seconds_ = seconds / static_cast<double>(calls);
+    return {call_seconds_, std::min(1.0, lost / seconds)};
+  }
+
+  double check_outputs() {
+    gemm_->fetch();
+    const StandardFloatMode standard;
+    try {
+      return pool_->check_outputs(calls_since_load_);
+    } catch (const WrongResult&) {
+      pool_->check_nothing_else_changed();  // A damaged input is the cause; the output, an effect.
+      throw;
+    }
+  }
+
+  Reply checked_call() {
+    gemm_->load(pool_->copies());
+    calls_since_load_ = 0;
+    const Sample timed = time_calls(1);
+    return {.sample = timed, .rms_error = check_outputs()};
+  }
+
+  Reply first_call() {
+    Reply reply = checked_call();
+    settle_threads();  // Most libraries start theirs in the first call.
+    return reply;
+  }
+
+  Reply last_call() {
+    if (calls_since_load_ > 1) check_outputs();
+    pool_->poison_first_copy();
+    Reply reply = checked_call();
+    pool_->check_nothing_else_changed();
+    return reply;
+  }
+
+  int64_t calls_for(double seconds) const {
+    return std::max<int64_t>(1, std::llround(seconds / call_seconds_));
+  }
+
+  // Another process had the last turn: it has emptied the caches, and our threads are asleep.
+  void warm_up() {
+    constexpr double kWarmSeconds = 0.5e-3;
+    constexpr double kMayFitInCache = 1.5e-3;
+    if (call_seconds_ > kNeedsNoWarmUp) return;
+    time_calls(1);
+    // A cache needs more than one pass to settle on what it keeps.
+    for (double spent = 0; spent < kWarmSeconds && call_seconds_ < kMayFitInCache;) {
+      const int64_t calls = std::max<int64_t>(2, calls_for(kWarmSeconds / 2));
+      spent += time_calls(calls).seconds * static_cast<double>(calls);
+    }
+  }
+
+  Sample sample(double seconds) {
+    while (true) {
+      warm_up();
+      const int64_t calls = calls_for(seconds);
+      const Sample timed = time_calls(calls);
+      // Far too short if the estimate came from a first call that loaded or compiled code.
+      if (timed.seconds * static_cast<double>(calls) > seconds / 4) return timed;
+    }
+  }
+
+  std::span<const int> cpus_;
+  std::unique_ptr<Backend> backend_;
+  std::optional<TestData> data_;
+  std::optional<OperandPool> pool_;
+  std::unique_ptr<Gemm> gemm_;
+  PreemptionWatch watch_;
+  bool on_host_ = true;
+  int64_t calls_since_load_ = 0;
+  double call_seconds_ = 0;
+};
+
+Reply answer_or_explain(Server& server, const std::string& line) {
+  try {
+    return server.answer(decode_request(line));
+  } catch (const WrongResult& fault) {
+    return {Status::wrong, fault.what()};
+  } catch (const Unsupported& reason) {
+    return {.status = Status::unsupported, .note = reason.what(), .code_hash = reason.code_hash};
+  } catch (const std::bad_alloc&) {
+    return {Status::error, "out of memory"};
+  } catch (const std::exception& failure) {
+    return {Status::error, failure.what()};
+  }
+}
+
+}  // namespace
+
+void serve_requests() {
+  if (fcntl(Channel::kChildDescriptor, F_SETFD, FD_CLOEXEC) != 0) {
+    throw Error("a worker is started by kernel-bench itself");
+  }
+  // A crash is a row, not a core file; and if memory runs out, the kernel should pick us.
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::ofstream("/proc/self/oom_score_adj") << 1000;
+
+  Channel supervisor{Descriptor(Channel::kChildDescriptor)};
+  Server server;
+  while (const std::optional<std::string> line = supervisor.receive(INFINITY)) {
+    supervisor.send(encode(answer_or_explain(server, *line)));
+  }
+}
+
+}  // namespace kb
