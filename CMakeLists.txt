@@ -17,6 +17,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 option(BUILD_TESTING "Build the tests" OFF)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Kernels.cmake)
 include(cmake/Layers.cmake)
 
 # Each layer may use only those above it.

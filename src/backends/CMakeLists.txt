@@ -7,6 +7,7 @@ endfunction()
 
 add_subdirectory(common)
 add_subdirectory(epilogue)
+add_subdirectory(native)
 add_subdirectory(onednn)
 add_subdirectory(cblas)
 add_subdirectory(plugin)

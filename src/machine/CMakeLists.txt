@@ -1,1 +1,2 @@
 add_layer(machine USES kb_problems)
+target_include_directories(kb_machine PRIVATE ${GENERATED_DIR})

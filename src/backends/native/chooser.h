@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "backends/backend.h"
+#include "backends/epilogue/fusion.h"
+#include "backends/native/engine/plan.h"
+
+namespace kb::native {
+
+Element element_of(Dtype dtype);
+
+// Picks the plan for a problem. The same problem, setup and rates always give the same plan.
+class Chooser {
+ public:
+  // Throws Error for a key with a wrong value.
+  explicit Chooser(const BackendSetup& setup);
+
+  // Within the cap of isa=, the quickest first.
+  std::vector<Plan> candidates(const Problem& problem) const;
+  // The first candidate, or the one that kernel= names. Throws Unsupported if that cannot do it.
+  Plan choose(const Problem& problem) const;
+
+  const std::vector<Kernels>& kernels() const { return kernels_; }
+  const CostModel& model() const { return model_; }
+  const Fusion& fusion() const { return fusion_; }
+
+ private:
+  void check_forced_name() const;
+
+  std::vector<Kernels> kernels_;
+  CostModel model_;
+  Fusion fusion_;
+  int threads_;
+  std::string forced_;
+};
+
+}  // namespace kb::native

@@ -1,0 +1,26 @@
+# The kernels, the planner and the driver. They need only OpenMP, so that they can be
+# cross-compiled and tested where the program's other libraries are not at hand.
+get_filename_component(native .. ABSOLUTE)
+get_filename_component(src ../../.. ABSOLUTE)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(kb_native_engine STATIC ${sources})
+target_include_directories(kb_native_engine PUBLIC ${src} ${GENERATED_DIR})
+target_link_libraries(kb_native_engine PUBLIC OpenMP::OpenMP_CXX)
+
+set(salt ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_BUILD_TYPE}
+  ${CMAKE_CXX_FLAGS} ${ARCH_FLAGS})
+foreach(level ${BUILT_ISA_LEVELS})
+  set(flags -ffp-contract=fast -falign-loops=32 ${ISA_FLAGS_${level}})
+  target_sources(kb_native_engine PRIVATE ${native}/isa/${level}.cpp)
+  set_source_files_properties(${native}/isa/${level}.cpp PROPERTIES COMPILE_OPTIONS "${flags}")
+  list(APPEND salt ${flags})
+endforeach()
+
+file(GLOB hashed CONFIGURE_DEPENDS
+  *.cpp *.h ${native}/kernels/*.h ${native}/isa/* ${src}/backends/epilogue/*.h)
+set(hash_file ${GENERATED_DIR}/native_hash.inc)
+add_custom_command(OUTPUT ${hash_file}
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${hash_file} "-DSALT=${salt}" "-DSOURCES=${hashed}"
+    -P ${src}/../cmake/HashSources.cmake
+  DEPENDS ${hashed} VERBATIM)
+set_source_files_properties(families.cpp PROPERTIES OBJECT_DEPENDS ${hash_file})

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "backends/native/engine/families.h"
+#include "backends/native/engine/rates.h"
+
+namespace kb::native {
+
+// A problem as the kernels see it.
+struct Product {
+  int64_t m;
+  int64_t n;
+  int64_t k;
+  int64_t batch;
+  bool a_along_k;
+  bool b_along_k;
+  Element operand;
+  Element result;
+  FusedSteps epilogue;
+
+  double bytes() const {
+    return 1.0 * batch * (1.0 * (m + n) * k * bytes_of(operand) + 1.0 * m * n * bytes_of(result));
+  }
+};
+
+enum class Route {
+  interleaved,  // Both operands are packed in blocks.
+  hybrid,       // B is packed; A is read in place, or converted a few rows at a time.
+  skinny,       // As hybrid, but lanes also run along K, so few columns fill the vectors.
+  dot,          // Lanes run along K alone.
+  axpy,         // B is read in place, row by row; the few rows of A are packed.
+};
+
+inline constexpr Route kRoutes[] = {Route::hybrid, Route::interleaved, Route::skinny, Route::dot,
+                                    Route::axpy};
+
+// A piece of the product, in elements.
+struct Extent {
+  int64_t rows;
+  int64_t columns;
+  int64_t depth;
+};
+
+struct Plan {
+  Kernels kernels;
+  Route route;
+  bool swapped;     // The kernels compute the transpose of C, with A and B in each other's roles.
+  Product product;  // After that swap.
+  int threads;
+  int64_t task_batch;  // One thread takes a task: this many products,
+  Extent task;         // or this much of one,
+  Extent block;        // and goes through it in blocks that suit the caches.
+  bool prefetches;     // The operands do not stay in the cores' own caches.
+  double cycles;
+
+  std::string name() const;
+  const Family& family() const { return *kernels.family; }
+  const Tiles& tiles() const;  // Those of any route but axpy.
+  bool exists() const { return tiles().pack != nullptr; }
+  int64_t panel_columns() const;
+  int64_t step_depth() const;
+
+  int64_t depth_parts() const { return divide_up(product.k, task.depth); }
+  int64_t task_count() const;
+  bool stages_a() const;     // A is copied before the kernels read it.
+  bool stores_to_c() const;  // The kernels write C themselves, without a merge.
+};
+
+// Each kernel that can do `product`, divided in each way that is worth estimating.
+std::vector<Plan> all_plans(const Product& product, const std::vector<Kernels>& kernels,
+                            int max_threads, const CostModel& model);
+
+// The quickest of all_plans() for each kernel, the quickest kernel first.
+std::vector<Plan> candidates(const Product& product, const std::vector<Kernels>& kernels,
+                             int max_threads, const CostModel& model);
+
+double estimate_cycles(const Plan& plan, const CostModel& model);
+
+}  // namespace kb::native

@@ -1,0 +1,183 @@
+#include <algorithm>
+#include <cmath>
+
+#include "backends/native/engine/plan.h"
+
+namespace kb::native {
+namespace {
+
+// A few tasks for each thread let a quick core take over from a slow one.
+constexpr int64_t kTasksPerThread = 8;
+constexpr double kLeastTaskCycles = 100e3;
+
+// The size of equal pieces of `total`, in whole units, none over `limit` unless a unit is.
+int64_t piece_size(int64_t total, int64_t limit, int64_t unit) {
+  const int64_t pieces = divide_up(total, std::max(limit / unit, int64_t{1}) * unit);
+  return std::min(total, round_up(divide_up(total, pieces), unit));
+}
+
+Product transposed(Product product) {
+  std::swap(product.m, product.n);
+  std::swap(product.a_along_k, product.b_along_k);
+  return product;
+}
+
+bool suits(const Plan& plan) {
+  const Product& p = plan.product;
+  switch (plan.route) {
+    case Route::interleaved:
+      return true;
+    case Route::hybrid:
+      return p.a_along_k;
+    case Route::skinny:
+      return p.a_along_k && plan.exists();
+    case Route::dot:
+      return p.a_along_k && p.n <= plan.panel_columns();
+    case Route::axpy:
+      return !p.b_along_k;
+  }
+  return false;
+}
+
+// Sums stay in the second-level cache while a few rows of B at a time stream past.
+void block_axpy(Plan& plan, const CostModel& model) {
+  constexpr int64_t kWords = 16;
+  constexpr int64_t kMostRows = 128;
+  const Family& family = plan.family();
+  Extent& task = plan.task;
+  task.rows = piece_size(task.rows, kMostRows, 1);
+  const int64_t column_bytes = (task.rows + 2 * kWords) * family.word_bytes;
+  task.columns = piece_size(task.columns, model.l2_bytes / 4 / column_bytes, plan.panel_columns());
+  plan.block = {task.rows, task.columns, std::min(task.depth, kWords * family.word_depth)};
+}
+
+// A block of packed B stays in the second-level cache while strips of A pass it.
+void block_tiles(Plan& plan, const CostModel& model) {
+  const Family& family = plan.family();
+  Extent& task = plan.task;
+  const int64_t panel = plan.panel_columns();
+  const int64_t vector_depth = family.lanes * family.word_depth;
+
+  // With few rows, packing is much of the work, and the next block must fit beside this one.
+  const int64_t block_bytes = model.l2_bytes / (task.rows < 64 * kTileRows ? 4 : 2);
+  const int64_t block_words = block_bytes / family.word_bytes;
+  const int64_t padded_columns = round_up(task.columns, family.lanes / plan.tiles().spread);
+  int64_t words = std::max<int64_t>(block_words / padded_columns, std::sqrt(3.2 * block_words));
+  if (plan.stages_a())
+    words = std::min(words, model.l1_bytes * 2 / 3 / kTileRows / family.word_bytes);
+  plan.block.depth = piece_size(task.depth, words * family.word_depth, vector_depth);
+  words = divide_up(plan.block.depth, family.word_depth);
+  plan.block.columns = piece_size(task.columns, block_words * 5 / 4 / words, panel);
+
+  // Unfinished sums and packed A come back from the last-level cache, which the cores share.
+  const int64_t kept_words = 4 * model.l2_bytes / family.word_bytes;
+  if (plan.route == Route::interleaved) {
+    const auto side = static_cast<int64_t>(std::sqrt(kept_words));
+    task.rows = piece_size(task.rows, side, kTileRows);
+    if (plan.block.depth < task.depth) {
+      task.columns = piece_size(task.columns, kept_words / task.rows, plan.block.columns);
+    }
+  } else {
+    task.columns = plan.block.columns;
+    if (plan.block.depth < task.depth) {
+      task.rows =
+          piece_size(task.rows, kept_words / round_up(task.columns, family.lanes), kTileRows);
+    }
+  }
+  plan.block.rows = task.rows;
+}
+
+// Tasks whose B is one block share its packing, so more of them cost little.
+void subdivide(Plan& plan) {
+  const int64_t wanted = std::min<int64_t>(kTasksPerThread * plan.threads,
+                                           plan.cycles * plan.threads / kLeastTaskCycles);
+  const int64_t factor = wanted / plan.task_count();
+  if (plan.threads == 1 || factor < 2) return;
+  if (plan.task_batch > 1) {
+    plan.task_batch = divide_up(plan.task_batch, factor);
+  } else if (plan.route != Route::axpy && plan.block.depth >= plan.task.depth &&
+             plan.block.columns >= plan.task.columns) {
+    plan.task.rows = piece_size(plan.task.rows, round_up(plan.task.rows / factor, 48), 48);
+    plan.block.rows = plan.task.rows;
+  }
+}
+
+std::vector<int> divisors(int number) {
+  std::vector<int> found;
+  for (int i = 1; i <= number; ++i) {
+    if (number % i == 0) found.push_back(i);
+  }
+  return found;
+}
+
+// Adds a plan for each way of dividing the batch, M, N and K among `plan.threads`.
+void add_divisions(Plan plan, const CostModel& model, std::vector<Plan>& plans) {
+  const Product& p = plan.product;
+  const int64_t vector_depth = plan.family().lanes * plan.family().word_depth;
+  const int64_t panel = plan.panel_columns();
+  const auto share = [](int64_t total, int parts, int64_t unit) {
+    return std::min(total, round_up(divide_up(total, parts), unit));
+  };
+  for (const int by_batch : divisors(plan.threads)) {
+    if (by_batch > p.batch) break;
+    for (const int by_depth : divisors(plan.threads / by_batch)) {
+      // Each part of K keeps sums for all of C.
+      const double kept =
+          1.0 * by_depth * p.batch * p.m * round_up(p.n, panel) * plan.family().word_bytes;
+      if (by_depth > 1 && kept > 1.0 * plan.threads * model.l2_bytes) break;
+      for (const int by_columns : divisors(plan.threads / by_batch / by_depth)) {
+        const int by_rows = plan.threads / by_batch / by_depth / by_columns;
+        plan.task_batch = divide_up(p.batch, by_batch);
+        plan.task = {share(p.m, by_rows, 2), share(p.n, by_columns, panel),
+                     share(p.k, by_depth, vector_depth)};
+        if (plan.task_count() * 2 <= plan.threads) continue;
+        plan.route == Route::axpy ? block_axpy(plan, model) : block_tiles(plan, model);
+        plan.cycles = estimate_cycles(plan, model);
+        plans.push_back(plan);
+        subdivide(plans.back());
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Plan> all_plans(const Product& product, const std::vector<Kernels>& kernels,
+                            int max_threads, const CostModel& model) {
+  std::vector<Plan> plans;
+  for (const Kernels& each : kernels) {
+    if (each.family->operand != product.operand) continue;
+    for (const bool swapped : {false, true}) {
+      Product oriented = swapped ? transposed(product) : product;
+      // A single line is contiguous however it is said to be stored.
+      oriented.a_along_k |= oriented.m == 1;
+      oriented.b_along_k |= oriented.n == 1;
+      for (const Route route : kRoutes) {
+        Plan plan = {.kernels = each, .route = route, .swapped = swapped, .product = oriented};
+        if (!suits(plan)) continue;
+        for (plan.threads = max_threads; plan.threads > 0; plan.threads /= 2) {
+          plan.prefetches = product.bytes() > 0.5 * plan.threads * model.l2_bytes;
+          add_divisions(plan, model, plans);
+        }
+      }
+    }
+  }
+  return plans;
+}
+
+std::vector<Plan> candidates(const Product& product, const std::vector<Kernels>& kernels,
+                             int max_threads, const CostModel& model) {
+  std::vector<Plan> best;
+  for (const Plan& plan : all_plans(product, kernels, max_threads, model)) {
+    if (best.empty() || best.back().kernels.family != plan.kernels.family ||
+        best.back().route != plan.route || best.back().swapped != plan.swapped) {
+      best.push_back(plan);
+    } else if (plan.cycles < best.back().cycles) {
+      best.back() = plan;
+    }
+  }
+  std::ranges::stable_sort(best, {}, &Plan::cycles);
+  return best;
+}
+
+}  // namespace kb::native

@@ -1,0 +1,163 @@
+#include "backends/native/engine/task_runner.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace kb::native {
+namespace {
+
+// Rows an odd number of cache lines apart fall in different sets.
+int64_t spaced(int64_t row_bytes) { return (divide_up(row_bytes, kCacheLine) | 1) * kCacheLine; }
+
+Block block_of(const char* matrix, int64_t lines, int64_t depth, bool along_k,
+               int64_t element_bytes, int64_t line, int64_t k) {
+  const int64_t offset = along_k ? line * depth + k : k * lines + line;
+  return {matrix + offset * element_bytes, (along_k ? depth : lines) * element_bytes, 0, 0,
+          along_k};
+}
+
+}  // namespace
+
+TaskRunner::TaskRunner(const Plan& plan)
+    : plan_(plan),
+      family_(plan.family()),
+      tiles_(plan.tiles()),
+      stages_a_(plan.stages_a()),
+      stores_to_c_(plan.stores_to_c()),
+      keeps_sums_(plan.block.depth < plan.task.depth || plan.depth_parts() > 1 ||
+                  plan.route == Route::axpy),
+      prefetches_(plan.prefetches),
+      panel_columns_(plan.panel_columns()) {
+  const int64_t word = family_.word_bytes;
+  const int64_t lanes = family_.lanes;
+  const bool is_axpy = plan.route == Route::axpy;
+  const bool split = plan.depth_parts() > 1;
+  const int64_t sum_columns = split         ? plan.product.n
+                              : keeps_sums_ ? plan.task.columns
+                                            : plan.block.columns;
+  sums_stride_ = spaced(round_up(sum_columns, is_axpy ? panel_columns_ : lanes) * word);
+  part_bytes_ = round_up(plan.product.m, lanes) * sums_stride_;
+
+  const int64_t words = round_up(divide_up(plan.block.depth, family_.word_depth), lanes);
+  const int64_t b_columns = is_axpy ? panel_columns_ : round_up(plan.block.columns, panel_columns_);
+  const int64_t b_bytes = round_up(b_columns * (words + lanes) * word, kCacheLine);
+  const int64_t staged_rows = !stages_a_                    ? 0
+                              : plan.route == Route::hybrid ? kTileRows
+                                                            : plan.block.rows;
+  const int64_t a_bytes = staged_rows * spaced(words * word);
+  const int64_t sum_rows = split         ? 0
+                           : keeps_sums_ ? round_up(plan.task.rows, lanes) + lanes
+                                         : kGroupRows;
+  const int64_t sums_bytes = sum_rows * sums_stride_;
+
+  scratch_ = Scratch(b_bytes + a_bytes + sums_bytes + kGroupRows * kGroupRows * word);
+  packed_b_ = scratch_.data();
+  staged_a_ = {packed_b_ + b_bytes, spaced(words * word)};
+  sums_ = staged_a_.data + a_bytes;
+  turned_ = sums_ + sums_bytes;
+}
+
+Block TaskRunner::a_block(int64_t product, const Extent& origin, int64_t rows,
+                          int64_t depth) const {
+  const Product& p = plan_.product;
+  Block block = block_of(matrices_.a + product * p.m * p.k * family_.element_bytes, p.m, p.k,
+                         p.a_along_k, family_.element_bytes, origin.rows, origin.depth);
+  block.lines = rows;
+  block.depth = depth;
+  return block;
+}
+
+Block TaskRunner::b_block(int64_t product, const Extent& origin, int64_t columns,
+                          int64_t depth) const {
+  const Product& p = plan_.product;
+  Block block = block_of(matrices_.b + product * p.n * p.k * family_.element_bytes, p.n, p.k,
+                         p.b_along_k, family_.element_bytes, origin.columns, origin.depth);
+  block.lines = columns;
+  block.depth = depth;
+  return block;
+}
+
+// Spreads the prefetching of `block` over that many requests.
+Lookahead TaskRunner::lookahead(const Block& block, int64_t requests) const {
+  if (block.data == nullptr || !prefetches_) return {};
+  int64_t runs = block.along_k ? block.lines : block.depth;
+  int64_t run_bytes = (block.along_k ? block.depth : block.lines) * family_.element_bytes;
+  if (run_bytes == block.stride) run_bytes *= std::exchange(runs, 1);
+  const int64_t burst = divide_up(run_bytes, std::max<int64_t>(requests / runs, 1));
+  return {block.data, block.stride, run_bytes, runs, 0, round_up(burst, kCacheLine)};
+}
+
+void TaskRunner::run(const Task& task, const Task* next) {
+  const Extent& block = plan_.block;
+  const auto b_at = [&](const Task& of, int64_t product, int64_t column, int64_t k) {
+    return b_block(product, {0, of.origin.columns + column, of.origin.depth + k},
+                   std::min(block.columns, of.size.columns - column),
+                   std::min(block.depth, of.size.depth - k));
+  };
+  const int64_t end = task.product + task.products;
+  for (int64_t product = task.product; product < end; ++product) {
+    char* sums = sums_;
+    if (matrices_.parts != nullptr) {
+      const int64_t part = product * plan_.depth_parts() + task.origin.depth / plan_.task.depth;
+      sums = matrices_.parts + part * part_bytes_ + task.origin.rows * sums_stride_ +
+             task.origin.columns * family_.word_bytes;
+    }
+    for (int64_t k = 0; k < task.size.depth; k += block.depth) {
+      const int64_t depth = std::min(block.depth, task.size.depth - k);
+      Extent origin = {task.origin.rows, 0, task.origin.depth + k};
+      if (stages_a_ && plan_.route != Route::hybrid) {
+        family_.stage(a_block(product, origin, task.size.rows, depth), staged_a_,
+                      plan_.route != Route::axpy);
+      }
+      for (int64_t column = 0; column < task.size.columns; column += block.columns) {
+        origin.columns = task.origin.columns + column;
+        const Visit visit = {
+            .product = product,
+            .origin = origin,
+            .size = {task.size.rows, std::min(block.columns, task.size.columns - column), depth},
+            .sums = {sums + (keeps_sums_ ? column * family_.word_bytes : 0), sums_stride_},
+            .first = k == 0,
+            .last = k + depth == task.size.depth && matrices_.parts == nullptr};
+        Block next_b = {};
+        if (column + block.columns < task.size.columns) {
+          next_b = b_at(task, product, column + block.columns, k);
+        } else if (k + depth < task.size.depth) {
+          next_b = b_at(task, product, 0, k + depth);
+        } else if (product + 1 < end) {
+          next_b = b_at(task, product + 1, 0, 0);
+        } else if (next != nullptr) {
+          next_b = b_at(*next, next->product, 0, 0);
+        }
+        plan_.route == Route::axpy ? multiply_axpy(visit, next_b) : multiply_tiles(visit, next_b);
+      }
+    }
+  }
+}
+
+void TaskRunner::merge(int64_t product, Rows sums, int64_t row, int64_t column, int64_t rows,
+                       int64_t columns) {
+  const Product& p = plan_.product;
+  const int64_t word = family_.word_bytes;
+  const int64_t element = bytes_of(p.result);
+  const int64_t c_stride = (plan_.swapped ? p.m : p.n) * element;
+  const auto store = [&](Rows from, int64_t c_row, int64_t c_column, int64_t height,
+                         int64_t width) {
+    char* c = matrices_.c + product * p.m * p.n * element + c_row * c_stride + c_column * element;
+    const char* bias = matrices_.bias == nullptr ? nullptr : matrices_.bias + c_column * word;
+    family_.merge({from, {c, c_stride}, height, width, p.result, &p.epilogue, bias});
+  };
+  if (!plan_.swapped) return store(sums, row, column, rows, columns);
+
+  const Rows turned = {turned_, kGroupRows * word};
+  for (int64_t j = 0; j < columns; j += kGroupRows) {
+    for (int64_t i = 0; i < rows; i += kGroupRows) {
+      const int64_t height = std::min(kGroupRows, rows - i);
+      const int64_t width = std::min(kGroupRows, columns - j);
+      family_.transpose({sums.data + i * sums.stride + j * word, sums.stride}, height, width,
+                        turned);
+      store(turned, column + j, row + i, width, height);
+    }
+  }
+}
+
+}  // namespace kb::native

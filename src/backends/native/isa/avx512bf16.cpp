@@ -1,0 +1,24 @@
+#include "backends/native/isa/avx512.h"
+#include "backends/native/kernels/family.h"
+
+namespace kb::native {
+namespace {
+
+// Both instructions treat subnormal values as zero.
+struct Avx512Bf16 : Avx512 {
+  static KB_INLINE Half narrow_bf16(F32 floats) { return (Half)_mm512_cvtneps_pbh(floats); }
+};
+
+struct Bf16Pairs : Arithmetic<Avx512Bf16, float, 2> {
+  static KB_INLINE V multiply_add(V sums, V a, V b) {
+    return _mm512_dpbf16_ps(sums, (__m512bh)a, (__m512bh)b);
+  }
+};
+
+constexpr Family kFamilies[] = {family_of<Bf16Pairs, Element::bf16>("bf16")};
+
+}  // namespace
+
+extern constexpr KernelTable avx512bf16_kernels = table_of<Avx512>(kFamilies);
+
+}  // namespace kb::native

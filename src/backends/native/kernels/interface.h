@@ -1,0 +1,136 @@
+#pragma once
+
+#include <cstdint>
+
+#include "backends/epilogue/steps.h"
+
+// All that the kernels and the code that drives them know of each other. It is plain data with
+// the types erased, so that blocking and threading exist once and are compiled for any CPU.
+//
+// A "word" is what one lane multiplies in one instruction: one f32 or f64, two bf16 or i16, four
+// i8. It is as large as a sum. A "line" is a row of op(A) or a column of op(B).
+namespace kb::native {
+
+inline constexpr int kCacheLine = 64;
+inline constexpr int kTileRows = 6;
+inline constexpr int kMaxTileVectors = 4;
+
+enum class Element { f16, bf16, i8, f32, f64, i32 };
+
+// Internal linkage, like all code that is compiled once per instruction set.
+static constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+static constexpr int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * b; }
+static constexpr int bytes_of(Element element) {
+  constexpr int kBytes[] = {2, 2, 1, 4, 8, 4};
+  return kBytes[static_cast<int>(element)];
+}
+
+// Part of an operand, where the caller stored it.
+struct Block {
+  const char* data;
+  int64_t stride;  // Bytes between lines if `along_k`, else between successive k.
+  int64_t lines;
+  int64_t depth;
+  bool along_k;
+};
+
+struct Rows {
+  char* data;
+  int64_t stride;
+};
+
+// Memory that a kernel asks for while it computes, a few cache lines at a time.
+struct Lookahead {
+  const char* run;  // `runs` runs of `run_bytes`, `stride` apart
+  int64_t stride;
+  int64_t run_bytes;
+  int64_t runs;
+  int64_t offset;
+  int64_t burst_bytes;
+};
+
+// A few rows of A times some panels of packed B. The kernel leaves the pointers at the next panel.
+struct Strip {
+  const char* a;
+  int64_t a_stride;
+  const char* b;
+  int64_t steps;
+  int64_t tail_bytes;  // Of each row of A, after the last whole step.
+  int64_t panels;
+  Rows earlier;  // Sums to add, or null.
+  Rows out;
+  Element result;      // Only wide tiles narrow; the others store sums, in whole vectors.
+  int64_t last_lanes;  // Columns in a panel's last vector.
+  const char* next_a;  // Prefetched: kTileRows rows, which advance by `next_step`.
+  int64_t next_stride;
+  int64_t next_step;
+  Lookahead next_b;
+};
+
+// A few staged rows of A times whole panels of B in place, added to `sums`.
+struct AxpyStrip {
+  const char* a;
+  int64_t a_stride;
+  const char* b;
+  int64_t b_stride;
+  int64_t steps;
+  int64_t panels;
+  Rows sums;
+  Lookahead next_b;
+};
+
+// Finished sums on their way to C. Their rows can be read in whole vectors.
+struct Merge {
+  Rows sums;
+  Rows c;
+  int64_t rows;
+  int64_t columns;
+  Element result;
+  const FusedSteps* epilogue;  // Applied to `sums`, in place.
+  const char* bias;            // Of the first column.
+};
+
+// Kernels in which `spread` neighbouring lanes share a column of C, each with another k.
+struct Tiles {
+  int spread;
+  void (*pack)(const Block& b, char* panels);
+  void (*multiply[kTileRows][kMaxTileVectors])(Strip&);  // [rows - 1][vectors - 1], with gaps
+};
+
+// Everything for one operand type on one instruction set.
+struct Family {
+  const char* name;
+  Element operand;
+  int element_bytes;
+  int word_bytes;
+  int word_depth;  // Elements in a word.
+  int lanes;
+  int tile_vectors;
+  int axpy_vectors;
+  bool widens;  // Words hold wider elements than the operands do.
+  bool offset;  // The instruction takes one operand unsigned, and panels begin with a correction.
+
+  Tiles wide;    // Spread 1. Reads A as words.
+  Tiles skinny;  // A panel yields one vector. Reads A as stored. Absent if it would equal `dot`.
+  Tiles dot;     // A vector yields one column. Reads A as stored.
+  void (*axpy[kTileRows])(AxpyStrip&);  // [rows - 1], with gaps
+
+  // Writes each line as a row of words, padded with zeros to whole vectors.
+  void (*stage)(const Block& a, Rows words, bool make_unsigned);
+  // These two work in whole squares or vectors, for which both sides must have room.
+  void (*transpose)(Rows from, int64_t rows, int64_t columns, Rows to);
+  void (*add)(const char* from, int64_t vectors, char* to);
+  void (*merge)(const Merge&);
+
+  // Multiplies in registers alone, and returns the number of instructions.
+  int64_t (*spin)(int64_t rounds);
+};
+
+// What each file in isa/ exports.
+struct KernelTable {
+  const Family* families;
+  int count;
+  void (*read)(const char* data, int64_t bytes, bool prefetch);  // As fast as memory allows.
+};
+
+}  // namespace kb::native

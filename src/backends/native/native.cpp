@@ -1,0 +1,68 @@
+#include "backends/native/native.h"
+
+#include "backends/native/chooser.h"
+#include "backends/native/engine/executor.h"
+#include "backends/native/peaks.h"
+#include "backends/native/rates_file.h"
+#include "support/text.h"
+
+namespace kb {
+namespace native {
+namespace {
+
+class NativeGemm final : public HostGemm {
+ public:
+  explicit NativeGemm(const Plan& plan) : executor_(plan) {}
+
+ private:
+  void call(const Operands& operands) override {
+    executor_.run(operands.a, operands.b, operands.c, operands.bias);
+  }
+
+  Executor executor_;
+};
+
+class NativeBackend final : public Backend {
+ public:
+  explicit NativeBackend(const BackendSetup& setup) : chooser_(setup), threads_(setup.threads) {}
+
+  BackendFacts describe() override {
+    return {.code_hash = std::string(engine_hash()),
+            .details = {{"isa", std::string(chooser_.kernels().front().isa)},
+                        {"rates", is_calibrated() ? calibration_path().string() : "default"}}};
+  }
+
+  std::unique_ptr<Gemm> prepare(const Problem& problem) override {
+    const Plan plan = chooser_.choose(problem);
+    auto gemm = std::make_unique<NativeGemm>(plan);
+    gemm->facts.kernel = plan.name() + chooser_.fusion().variant(problem);
+    gemm->facts.epilogue_tolerance = chooser_.fusion().tolerance(problem);
+    return gemm;
+  }
+
+  Peaks measure_peaks() override { return native::measure_peaks(chooser_.kernels(), threads_); }
+
+ private:
+  Chooser chooser_;
+  int threads_;
+};
+
+}  // namespace
+
+std::vector<std::string> chosen_families() {
+  const std::vector<Kernels> runnable = runnable_kernels();
+  std::vector<std::string> chosen;
+  for (const Dtype dtype : kOperandDtypes) {
+    const Kernels& widest = widest_kernels(runnable, element_of(dtype));
+    chosen.push_back(fmt::format("{}: {}", name_of(dtype), widest.name()));
+  }
+  return chosen;
+}
+
+}  // namespace native
+
+std::unique_ptr<Backend> make_native(const BackendSetup& setup) {
+  return std::make_unique<native::NativeBackend>(setup);
+}
+
+}  // namespace kb

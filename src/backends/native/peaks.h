@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "backends/native/engine/families.h"
+#include "machine/peaks.h"
+
+namespace kb::native {
+
+// Takes about half a second. Disturbances only ever slow a loop down, so each figure is the best
+// of many short tries, which are spread over the whole of that time.
+Peaks measure_peaks(const std::vector<Kernels>& kernels, int threads);
+
+}  // namespace kb::native

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "backends/native/engine/rates.h"
+#include "support/files.h"
+
+namespace kb::native {
+
+// This machine's caches, with the rates of configs/rates.toml.
+CostModel default_cost_model();
+// The same, with any rates that `calibrate` stored in their place. Throws Error for a bad file.
+CostModel load_cost_model();
+
+Path calibration_path();
+bool is_calibrated();
+
+// In the format of configs/rates.toml.
+std::string rates_text(const CostModel& model);
+
+}  // namespace kb::native
