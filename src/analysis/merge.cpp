@@ -40,29 +40,37 @@ void absorb(Provenance& whole, const Provenance& part, const Path& file) {
 void merge_provenance(std::span<const ResultFile> shards, Merged& merged) {
   const ResultFile* first = nullptr;
   std::set<int64_t> parts;
-  std::set<std::string> with_other_code;
+  std::set<std::string> differences;
   bool all_have_provenance = true;
   for (const ResultFile& shard : shards) {
     all_have_provenance = all_have_provenance && shard.provenance;
     if (!shard.provenance) continue;
-    const Provenance& part = *shard.provenance;
+    Provenance part = *shard.provenance;
     if (!merged.provenance) {
       first = &shard;
       merged.provenance.emplace(part).disturbances.clear();
     }
     Provenance& whole = *merged.provenance;
+    // Nodes of different sizes use different numbers by default, and each row records its own.
+    if (part.settings.contains("threads") &&
+        part.settings["threads"] != whole.settings["threads"]) {
+      part.settings["threads"] = whole.settings["threads"];
+      whole.peaks.reset();
+      differences.insert("The number of threads");
+    }
     if (const std::string conflict = conflict_between(whole, part); !conflict.empty()) {
       throw Error("{} and {} are not shards of one run: they differ in {}", first->path.string(),
                   shard.path.string(), conflict);
     }
     for (auto [label, facts] : part.backends) {
-      if (facts["code_hash"] != whole.backends[label]["code_hash"]) with_other_code.insert(label);
+      if (facts["code_hash"] != whole.backends[label]["code_hash"])
+        differences.insert("The code of " + label);
     }
     parts.insert(part.shard.part);
     absorb(whole, part, shard.path);
   }
-  for (const std::string& label : with_other_code) {
-    merged.notices.push_back(fmt::format("The code of {} differs between the shards.", label));
+  for (const std::string& difference : differences) {
+    merged.notices.push_back(difference + " differs between the shards.");
   }
   if (!merged.provenance) {
     merged.notices.emplace_back(

@@ -8,6 +8,7 @@ Command list_command();
 Command report_command();
 Command diff_command();
 Command merge_command();
+Command sweep_command();
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
@@ -15,6 +16,7 @@ std::vector<Command> all_commands() {
   commands.push_back(list_command());
   commands.push_back(diff_command());
   commands.push_back(merge_command());
+  commands.push_back(sweep_command());
   commands.push_back(report_command());
   commands.push_back(worker_command());
   return commands;

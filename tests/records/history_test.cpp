@@ -80,6 +80,11 @@ TEST_F(HistoryTest, OneNoisyNightDoesNotMoveTheFirstAppearance) {
   EXPECT_EQ(first_slow_run({100, 112}), 1);
 }
 
+TEST_F(HistoryTest, ANewRunComesLastWhateverTheClockSays) {
+  make_directories("history/runs/21000101T000000Z");
+  EXPECT_EQ(HistoryWriter("history").begin_run().stem(), "21000101T000001Z");
+}
+
 TEST_F(HistoryTest, HasOneWriter) {
   const HistoryWriter writer("history");
   EXPECT_THAT(error_from([] { HistoryWriter("history"); }), HasSubstr("another sweep"));

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/baseline.h"
+#include "analysis/diff.h"
+#include "cli/sweep_file.h"
+
+namespace kb {
+
+// A row that may be slower than its baseline.
+struct Suspect {
+  enum class State { unresolved, slower, cleared, failed };
+
+  RowDiff diff;
+  bool code_changed;  // Its hash, or its backend's settings.
+  State state = State::unresolved;
+  bool was_paired = false;
+  // The best figure so far, with its 95% interval, and how it was got or what went wrong.
+  double percent = 0;
+  double low_percent = 0;
+  double high_percent = 0;
+  std::string evidence;
+  std::string since;  // The run in which it first appeared.
+};
+
+// Seconds left of a sweep's time budget.
+class Budget {
+ public:
+  explicit Budget(std::optional<double> minutes);
+  std::optional<double> seconds_left() const;
+  bool is_spent() const { return seconds_left().value_or(1) <= 0; }
+
+ private:
+  std::optional<double> end_;
+};
+
+// Measures the suspects of one backend again: taking turns with the baseline's code where that
+// differs and was kept, and otherwise alone. They must all have the same `origin`.
+void confirm_suspects(const std::vector<Suspect*>& suspects, const SweepPart& part, size_t backend,
+                      const History& history, const Baseline::Origin& origin, const Budget& budget);
+
+}  // namespace kb

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/expectation.h"
+#include "analysis/verdict.h"
+#include "cli/session.h"
+
+namespace kb {
+
+// One suite at one thread count: what goes into one result file.
+struct SweepPart {
+  std::string name;
+  Session session;
+  std::vector<std::string> specs;  // Of the session's backends, as typed.
+  double threshold_percent = kDefaultThresholdPercent;
+  std::vector<Expectation> expectations;
+};
+
+struct SweepFile {
+  Path history;
+  bool is_study = false;  // Judged by its expectations alone, and always shown.
+  std::optional<double> budget_minutes;
+  std::optional<int64_t> keep_runs;
+  std::vector<SweepPart> parts;
+};
+
+// Makes the file's folder the working one, since paths in the file are relative to it. Throws
+// Error with the line and the cause.
+SweepFile read_sweep_file(const Path& path);
+
+}  // namespace kb

@@ -1,0 +1,113 @@
+#include "cli/sweep_run.h"
+
+#include <algorithm>
+
+#include "analysis/kept_code.h"
+#include "cli/sweep_confirm.h"
+#include "cli/sweep_judge.h"
+#include "support/process.h"
+#include "support/text.h"
+
+namespace kb {
+namespace {
+
+using Kind = Finding::Kind;
+
+MeasuredPart measure_part(const SweepPart& part, const Path& folder, const Budget& budget,
+                          bool show_progress, RunRecord& record, std::vector<Finding>& findings) {
+  MeasuredPart measured{&part};
+  size_t out_of_time = part.session.selected.entries.size();
+  if (!budget.is_spent()) {
+    Session session = part.session;
+    session.output = {.path = folder / (part.name + ".csv")};
+    session.show_progress = show_progress;
+    session.budget_seconds = budget.seconds_left();
+    try {
+      SessionResult result = run_session(session);
+      for (size_t i = 0; i < session.backends.size(); ++i) {
+        const std::string& label = session.backends[i].label;
+        record.code[part.name][label] =
+            describe_code(part.specs[i], result.provenance.backends[label]);
+      }
+      measured.rows = std::move(result.rows);
+      out_of_time = result.out_of_time.size();
+    } catch (const Error& error) {  // The other suites may still have something to say.
+      findings.push_back({Kind::error, fmt::format("{}: {}", part.name, error.what())});
+      measured.could_not_run = true;
+      return measured;
+    }
+  }
+  measured.ran_out_of_time = out_of_time > 0;
+  if (measured.ran_out_of_time) {
+    findings.push_back(
+        {Kind::note, fmt::format("{}: budget_minutes left no time for {}", part.name,
+                                 counted(static_cast<int64_t>(out_of_time), "problem"))});
+  }
+  return measured;
+}
+
+void check_expectations(const MeasuredPart& measured, std::vector<Finding>& findings) {
+  constexpr Kind kByOutcome[] = {Kind::met, Kind::unmet, Kind::skipped};
+  for (const Expectation& expectation : measured.part->expectations) {
+    for (ExpectationResult& result : check_expectation(expectation, measured.rows)) {
+      findings.push_back({kByOutcome[static_cast<int>(result.outcome)], std::move(result.text)});
+    }
+  }
+}
+
+// Judges the stored run, and leaves the history ready for the next one.
+void judge_and_record(const SweepFile& file, const std::vector<MeasuredPart>& parts,
+                      const Budget& budget, HistoryWriter& writer, RunRecord& record,
+                      SweepOutcome& outcome) {
+  const History& history = writer.history();
+  report_failed_rows(parts, history, outcome.run, record, outcome.findings);
+  bool has_new_rows = false;
+  if (!file.is_study) {
+    // The oldest run is this one, unless a sweep died before it could pin its own.
+    if (history.baseline_runs().empty()) writer.pin_baseline(history.run_names().front());
+    has_new_rows =
+        judge_against_baseline(parts, history, outcome.run, budget, record, outcome.findings);
+  }
+  History::write_record(history.run_folder(outcome.run), record);
+  if (has_new_rows) writer.extend_baseline(outcome.run);
+  if (file.keep_runs) writer.keep_only(*file.keep_runs);
+}
+
+}  // namespace
+
+SweepOutcome run_sweep(const SweepFile& file, HistoryWriter& writer, bool show_progress) {
+  const Budget budget(file.budget_minutes);
+  SweepOutcome outcome;
+  for (const Path& folder : writer.recover()) {
+    outcome.findings.push_back(
+        {Kind::note, "an earlier run did not finish; what it left is in " + folder.string()});
+  }
+
+  const Path folder = writer.begin_run();
+  RunRecord record;
+  std::vector<MeasuredPart> parts;
+  bool has_measured = false;
+  for (const SweepPart& part : file.parts) {
+    const MeasuredPart& measured = parts.emplace_back(
+        measure_part(part, folder, budget, show_progress, record, outcome.findings));
+    check_expectations(measured, outcome.findings);
+    outcome.rows.push_back(measured.rows);
+    has_measured = has_measured || std::ranges::any_of(measured.rows, [](const ResultRow& row) {
+                     return row.status != Status::unsupported;
+                   });
+  }
+  try {
+    if (has_measured) {
+      outcome.run = writer.finish_run(folder, record);
+      judge_and_record(file, parts, budget, writer, record, outcome);
+    } else {
+      writer.abandon_run(folder);
+      outcome.findings.push_back({Kind::error, "no row could be measured"});
+    }
+  } catch (const std::runtime_error& error) {  // What has been found so far is still told.
+    outcome.findings.push_back({Kind::error, error.what()});
+  }
+  return outcome;
+}
+
+}  // namespace kb

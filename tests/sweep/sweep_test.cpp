@@ -1,0 +1,185 @@
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "program.h"
+
+namespace kb {
+namespace {
+
+namespace fs = std::filesystem;
+
+class SweepTest : public ProgramTest {
+ protected:
+  void SetUp() override {
+    ProgramTest::SetUp();
+    configure("");
+    install("usual");
+  }
+
+  // The threshold is far from any noise, and the planted slowdown is far beyond it.
+  static void configure(const std::string& more, const std::string& shapes = "'32x32x32'") {
+    replace_file(
+        "my sweep/night.toml",
+        "history = 'history'\nthreshold = 200\ndtype = 'f32'\nthreads = 1\niterations = 3\n"
+        "backend = 'plugin:lib=./kernel.so,label=mine'\nshapes = [" +
+            shapes + "]\n" + more);
+  }
+  static void install(const std::string& version) {
+    replace_file("my sweep/kernel.so",
+                 read_file(BUILD_DIR "/tests/sweep/libsweep_kernel_" + version + ".so"));
+  }
+  static std::vector<std::string> runs() {
+    std::vector<std::string> names;
+    for (const auto& entry : fs::directory_iterator("my sweep/history/runs"))
+      names.push_back(entry.path().filename());
+    std::ranges::sort(names);
+    return names;
+  }
+
+  Outcome sweep(std::vector<std::string> options = {},
+                const std::vector<std::string>& environment = {}) {
+    options.insert(options.begin(), {"sweep", "my sweep/night.toml"});
+    return run(options, environment);
+  }
+  void expect_silence() {
+    const Outcome outcome = sweep();
+    EXPECT_EQ(outcome.exit_code, 0);
+    EXPECT_EQ(outcome.out + outcome.err, "");
+  }
+};
+
+TEST_F(SweepTest, ASlowdownIsPairedDatedAndReportedUntilAccepted) {
+  configure("", "'32x32x32', '24x24x24'");
+  expect_silence();
+  expect_silence();
+  install("slow");
+  for (int night = 0; night < 2; ++night) {
+    const Outcome outcome = sweep();
+    EXPECT_EQ(outcome.exit_code, 1);
+    EXPECT_THAT(outcome.out, HasSubstr("slower     gemm_32_32_32_f32"));
+    EXPECT_THAT(outcome.out, HasSubstr("paired with the baseline's code. First appeared in run " +
+                                       runs().at(2)));
+    EXPECT_THAT(outcome.out, Not(HasSubstr("gemm_24")));
+  }
+  EXPECT_THAT(read_file("my sweep/history/report.html"), HasSubstr("gemm_32_32_32_f32"));
+  EXPECT_EQ(run({"diff", "my sweep/history/runs/" + runs().at(0),
+                 "my sweep/history/runs/" + runs().at(3)})
+                .exit_code,
+            1);
+
+  EXPECT_THAT(sweep({"--accept"}).out, HasSubstr("The baseline is now run " + runs().at(3)));
+  expect_silence();
+  EXPECT_EQ(runs().size(), 5);
+}
+
+TEST_F(SweepTest, ASlowdownOutsideTheCodeIsNotPairedAway) {
+  expect_silence();
+  const Outcome outcome = sweep({}, {"SLOW_MACHINE=1"});
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("the code is unchanged"));
+}
+
+TEST_F(SweepTest, ARowAddedLaterGetsItsOwnBaseline) {
+  configure("", "'24x24x24'");
+  expect_silence();
+  configure("", "'24x24x24', '32x32x32'");
+  expect_silence();
+  install("slow");
+  configure("keep_runs = 1");
+  const Outcome outcome = sweep();
+  EXPECT_EQ(outcome.exit_code, 3);
+  EXPECT_THAT(outcome.out, HasSubstr("missing    gemm_24_24_24"));
+  EXPECT_THAT(outcome.out, HasSubstr("slower     gemm_32_32_32"));
+  EXPECT_EQ(runs().size(), 3) << "both runs of the baseline stay";
+}
+
+TEST_F(SweepTest, AWrongResultIsDatedAndOldRunsGoOnlyOnRequest) {
+  expect_silence();
+  install("wrong");
+  EXPECT_EQ(sweep().exit_code, 3);
+  const std::string first_wrong = runs().at(1);
+  configure("keep_runs = 1");
+  const Outcome outcome = sweep();
+  EXPECT_EQ(outcome.exit_code, 3);
+  EXPECT_THAT(outcome.out, HasSubstr("First appeared in run " + first_wrong));
+  EXPECT_THAT(runs(), testing::AllOf(testing::SizeIs(2), Not(testing::Contains(first_wrong))));
+}
+
+TEST_F(SweepTest, RecoversFromAKilledRunAndKeepsItsRows) {
+  replace_file("my sweep/history/runs/20200101T000000Z.partial/results.csv.partial", "rows");
+  const Outcome outcome = sweep();
+  EXPECT_EQ(outcome.exit_code, 0);
+  EXPECT_THAT(outcome.out, HasSubstr("an earlier run did not finish"));
+  EXPECT_EQ(read_file("my sweep/history/runs/20200101T000000Z.interrupted/results.csv.partial"),
+            "rows");
+}
+
+TEST_F(SweepTest, WhatCannotRunIsNoPass) {
+  configure("budget_minutes = 0");
+  EXPECT_THAT(sweep().out, HasSubstr("budget_minutes left no time for 1 problem"));
+  EXPECT_EQ(sweep().exit_code, 2);
+  configure("");
+  fs::remove("my sweep/kernel.so");
+  EXPECT_THAT(sweep().out, HasSubstr("kernel.so"));
+  EXPECT_THAT(runs(), testing::IsEmpty());
+  EXPECT_THAT(sweep({"--accept"}).err, HasSubstr("has no run yet"));
+
+  const Descriptor lock("my sweep/history/lock", O_WRONLY);
+  ASSERT_TRUE(lock.try_lock());
+  const Outcome outcome = sweep();
+  EXPECT_EQ(outcome.exit_code, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("another sweep"));
+}
+
+TEST_F(SweepTest, AStudyShowsEveryExpectation) {
+  install("slow");
+  fs::rename("my sweep/kernel.so", "my sweep/slow.so");
+  install("usual");
+  configure(R"(study = true
+[[suite]]
+backends = ['plugin:lib=./slow.so,label=slow', 'plugin:lib=./kernel.so,label=quick']
+[[suite.expect]]
+min_speedup = 2
+[[suite.expect]]
+backend = 'slow'
+over = 'quick'
+min_speedup = 2
+[[suite.expect]]
+backend = 'slow'
+cpu_flags = ['warp_drive']
+max_rms_error = 1e-30
+)");
+  const Outcome outcome = sweep();
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("1 unmet, 1 skipped, 1 met"));
+  EXPECT_THAT(outcome.out, HasSubstr("this CPU lacks warp_drive"));
+}
+
+TEST_F(SweepTest, MistakesInTheFileAreNamedWithTheirLineBeforeAnythingRuns) {
+  const std::pair<std::string, std::string> mistakes[] = {
+      {"treshold = 3", "night.toml, line 8: unknown key 'treshold'"},
+      {"[[suite]]\n\nhistory = 'x'", "line 10: unknown key 'history'"},
+      {"[[expect]]\nmax_error = 1", "line 9: unknown key 'max_error'"},
+      {"budget_minutes = '5'", "line 8: budget_minutes must be a number"},
+      {"dtypes = ['i8']", "dtype and dtypes are one key"},
+      {"seed = ", "line 8: "},
+      {"version = 2", "line 8: this version needs a later kernel-bench"},
+      {"[[suite]]\nthreads = 'many'", "line 8: threads must be numbers"},
+      {"[[suite]]\n[[suite]]\nbackend = 'nativ'", "line 9: unknown backend 'nativ'"},
+      {"[[suite]]\n[[suite]]\nbackend = 'onednn:label=mine'", "give each its own label"},
+      {"[[expect]]\nbackend = 'theirs'\nmax_rms_error = 1",
+       "line 8: no backend has the label 'theirs'"},
+      {"[[expect]]\nnames = '*_i8_*'\nmax_rms_error = 1", "fits none of the suite's problems"},
+  };
+  for (const auto& [text, message] : mistakes) {
+    configure(text);
+    const Outcome outcome = sweep();
+    EXPECT_EQ(outcome.exit_code, 2);
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+  }
+  EXPECT_FALSE(fs::exists("my sweep/history"));
+}
+
+}  // namespace
+}  // namespace kb
