@@ -151,8 +151,10 @@ class ChartWriter {
   void write_axis(char name, const Axis& axis) {
     std::string ticks;
     for (const auto& [at, words] : axis.ticks) {
+      std::string format;  // gnuplot takes a tick's text for a printf format.
+      for (const char c : shortened(words, chart_.width / 2 - 16)) format.append(c == '%' ? 2 : 1, c);
       ticks += fmt::format("{}{} {:e}", ticks.empty() ? "" : ",",
-                           gnuplot_string(shortened(words, chart_.width / 2 - 16)), at);
+                           gnuplot_string(format), at);
     }
     script_.text += fmt::format(
         "unset logscale {0}\nset {0}range [{1:e}:{2:e}]\n{3}\n"

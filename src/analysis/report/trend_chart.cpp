@@ -42,7 +42,7 @@ Axis time_axis(const Trend& trend) {
   const double level = (times.low + times.high) / 2;
   const double margin = std::max({0.15 * (times.high - times.low), level * median(noises) / 80,
                                   0.1 * level - (times.high - times.low) / 2});
-  Axis axis = linear_axis("", std::max(0.0, times.low - margin), times.high + margin, 4);
+  Axis axis = linear_axis("", std::max(0.0, times.low - margin), times.high + margin, 5);
   const auto [unit, scale] = level < 1e3   ? std::pair("µs", 1.0)
                              : level < 1e6 ? std::pair("ms", 1e-3)
                                            : std::pair("s", 1e-6);
@@ -53,13 +53,13 @@ Axis time_axis(const Trend& trend) {
 }  // namespace
 
 Chart trend_chart(const Timeline& timeline, const Trend& trend) {
-  constexpr size_t kMostDots = 45;
+  const bool has_dots = trend.points.size() <= 45;
   using enum Layer::Style;
   Chart chart{
-      .x = run_axis(timeline.runs), .y = time_axis(trend), .width = 380, .plot_height = 110};
+      .x = run_axis(timeline.runs), .y = time_axis(trend), .width = 380, .plot_height = 120};
   const auto height = [&](double share) { return std::lerp(chart.y.low, chart.y.high, share); };
-  Layer noise{band, {.colour = kBlue, .opacity = 0.22}};
-  Layer level{line, {.colour = kBlue, .size = 1.1}};
+  Layer noise{band, {.colour = kBlue, .opacity = 0.3}};
+  Layer level{line, {.colour = kBlue, .size = has_dots ? 1.4 : 0.7}};
   Layer dots{points, {.colour = kBlue, .size = 0.5}};
   Layer steps{y_intervals, {.colour = kInk, .opacity = 0.45}};
   Layer slower{points, {kVermilion, Pen::Shape::triangle, 1.1}};
@@ -81,7 +81,7 @@ Chart trend_chart(const Timeline& timeline, const Trend& trend) {
           {x, height(0.06), 0, 0,
            tip(fmt::format("{}: {}", name_of(point.row->status), point.row->note))});
     }
-    if (point.microseconds && trend.points.size() <= kMostDots) {
+    if (point.microseconds && has_dots) {
       dots.marks.push_back({x, time, 0, 0, tip(format_duration(time * 1e-6))});
     }
     if (point.change_percent) {
