@@ -45,7 +45,7 @@ std::string backend_table() {
   Table table({{"backend"}, {"available"}, {"targets"}, {"description"}});
   for (const BackendKind& kind : backend_kinds()) {
     const std::string name(kind.name);
-    const std::string reason;
+    const std::string reason = unavailable_reason(kind);
     table.add({name, reason.empty() ? "yes" : "no",
                kind.targets == "*" ? "any" : std::string(kind.targets), std::string(kind.summary)});
     if (!kind.keys.empty()) table.add({"", "", "", "keys: " + join(split(kind.keys, " "), ", ")});

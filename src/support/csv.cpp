@@ -101,7 +101,7 @@ class CsvReader::Rows {
  public:
   Rows(std::string_view text, char separator, int64_t lines_before)
       : rest_(text), lines_read_(lines_before) {
-    csv_init(&parser_, CSV_STRICT_FINI | CSV_REPALL_NL);
+    csv_init(&parser_, CSV_REPALL_NL);
     csv_set_delim(&parser_, separator);
     csv_set_blk_size(&parser_, 1 << 16);
   }
@@ -120,7 +120,10 @@ class CsvReader::Rows {
       ++lines_read_;
       csv_parse(&parser_, piece.data(), piece.size(), add_cell, end_row, this);
     }
-    has_open_quote = !has_line_break && csv_fini(&parser_, add_cell, nullptr, this) != 0;
+    if (!has_line_break) {
+      csv_set_opts(&parser_, CSV_STRICT | CSV_STRICT_FINI);  // Only to learn of an open quote.
+      has_open_quote = csv_fini(&parser_, add_cell, nullptr, this) != 0;
+    }
     return true;
   }
 

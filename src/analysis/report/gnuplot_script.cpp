@@ -65,9 +65,9 @@ struct Frame {
     left = std::min(chart.width / 2,
                     widest_tick * kCharacterWidth + (chart.y.title.empty() ? 16 : 40));
     right = chart.width - 18;
-    top = chart.title.empty() ? 8 : 32;
+    top = chart.title.empty() ? 10 : 32;
     bottom = top + chart.plot_height;
-    legend_top = bottom + (chart.x.title.empty() ? 24 : 50);
+    legend_top = bottom + (chart.x.title.empty() ? 28 : 52);
     int entries = 0;
     int widest_entry = 0;
     for (const Layer& layer : chart.layers) {
@@ -118,10 +118,10 @@ class ChartWriter {
     write_axis('x', chart_.x);
     write_axis('y', chart_.y);
     const int title_width = (length_of(chart_.title) + 3) * (kCharacterWidth + 1);
-    label(chart_.title, frame_.left, 16, "left font 'Arial:Bold,14'");
+    label(chart_.title, frame_.left, 16, "left font 'Arial Bold,14'");
     label(shortened(chart_.subtitle, frame_.right - frame_.left - title_width), frame_.right, 16,
           "right");
-    label(chart_.x.title, (frame_.left + frame_.right) / 2, frame_.bottom + 36, "center");
+    label(chart_.x.title, (frame_.left + frame_.right) / 2, frame_.bottom + 38, "center");
     label(chart_.y.title, 14, (frame_.top + frame_.bottom) / 2, "center rotate by 90");
     text +=
         fmt::format("set key at screen {},{} left top Left reverse samplen 2 vertical maxrows {}\n",
@@ -152,9 +152,9 @@ class ChartWriter {
     std::string ticks;
     for (const auto& [at, words] : axis.ticks) {
       std::string format;  // gnuplot takes a tick's text for a printf format.
-      for (const char c : shortened(words, chart_.width / 2 - 16)) format.append(c == '%' ? 2 : 1, c);
-      ticks += fmt::format("{}{} {:e}", ticks.empty() ? "" : ",",
-                           gnuplot_string(format), at);
+      for (const char c : shortened(words, chart_.width / 2 - 16))
+        format.append(c == '%' ? 2 : 1, c);
+      ticks += fmt::format("{}{} {:e}", ticks.empty() ? "" : ",", gnuplot_string(format), at);
     }
     script_.text += fmt::format(
         "unset logscale {0}\nset {0}range [{1:e}:{2:e}]\n{3}\n"

@@ -52,6 +52,27 @@ void add_points(Chart& chart, const RowList& rows, const Results& results, const
   }
 }
 
+// Many points are drawn a few of each series at a time, so that the last series hides no other.
+void interleave_points(Chart& chart) {
+  constexpr size_t kRounds = 8;
+  const size_t layers = chart.layers.size();
+  const auto is_crowded = [&](size_t i) {
+    return chart.layers[i].style == Layer::Style::points &&
+           chart.layers[i].marks.size() > 4 * kRounds;
+  };
+  for (size_t round = 0; round < kRounds; ++round) {
+    for (size_t i = layers; i-- > 0;) {
+      if (!is_crowded(i)) continue;
+      Layer part{Layer::Style::points, chart.layers[i].pen};
+      std::vector<Mark>& marks = chart.layers[i].marks;
+      for (size_t at = round; at < marks.size(); at += kRounds)
+        part.marks.push_back(std::move(marks[at]));
+      if (round + 1 == kRounds) marks.clear();  // The layer stays for its legend.
+      chart.layers.push_back(std::move(part));
+    }
+  }
+}
+
 struct Roof {
   double gigaops;
   double memory;  // Both in GB/s.
@@ -162,6 +183,7 @@ std::vector<Chart> roofline_charts(const Results& results) {
           platform.name.empty() ? "no roof: peaks not recorded" : "; peaks not recorded";
     }
     add_points(chart, rows, results, unit, std::mem_fn(&Problem::arithmetic_intensity));
+    interleave_points(chart);
     charts.push_back(std::move(chart));
   }
   return charts;
@@ -187,6 +209,7 @@ std::vector<Chart> throughput_charts(const Results& results) {
                                 : linear_axis(unit.name, 0, high * 1.08, 7)};
     add_points(chart, rows, results, unit, cube_side);
     join_cubes(chart, rows);
+    interleave_points(chart);
     charts.push_back(std::move(chart));
   }
   return charts;

@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <cmath>
 #include <tuple>
 
 #include "problems/import/formats.h"
+#include "problems/iree_results.h"
 #include "problems/shape.h"
 #include "problems/spelling.h"
 #include "support/csv.h"
@@ -57,6 +57,9 @@ class TableReader {
   std::string word(Column column) const { return lower_case(trim(csv_.text(column))); }
 
   int64_t size(Column column, std::string_view name) const {
+    if (csv_.text(column).starts_with('-')) {
+      if (const auto dynamic = dynamic_size_in(csv_.text(csv_.column("name")))) return *dynamic;
+    }
     if (const std::optional<int64_t> value = csv_.integer(column)) return *value;
     throw csv_.error(fmt::format("{} is empty", name));
   }
@@ -70,21 +73,24 @@ class TableReader {
     throw csv_.error(fmt::format("'{}' is no transpose flag: write N or T", csv_.text(column)));
   }
 
-  // iree-kernel-benchmark's files show raw accumulators only in their arithmetic intensity.
-  std::string result_type(const Problem& problem, const std::string& operand_type) const {
-    const std::optional<SpelledDtype> operand = find_spelled_dtype(operand_type);
-    if (result_ || !intensity_ || !operand) return word(result_);
-    const double stated = csv_.real(intensity_).value_or(0);
-    const auto distance = [&](Dtype result) {
-      const double m = problem.m, n = problem.n, k = problem.k;
-      return std::abs(stated -
-                      2 * m * n * k /
-                          ((m + n) * k * size_of(operand->dtype) + m * n * size_of(result)));
-    };
-    const Dtype accumulator = accumulator_of(operand->dtype);
-    return stated > 0 && distance(accumulator) < distance(operand->dtype)
-               ? std::string(name_of(accumulator))
-               : "";
+  // A row that cannot tell follows the last one that could, or else the file's name.
+  std::string result_type(Problem problem) {
+    const std::optional<SpelledDtype> operand = find_spelled_dtype(word(dtype_));
+    if (result_ || !intensity_ || !operand || problem.m == 0 || problem.n == 0 || problem.k == 0) {
+      return word(result_);
+    }
+    problem = {problem.m, problem.n, problem.k, operand->dtype, accumulator_of(operand->dtype)};
+    placed([&] { problem.validate(); });
+    is_raw_ = shows_raw_accumulators(problem, csv_.real(intensity_)).value_or(is_raw_);
+    return is_raw_ ? std::string(name_of(problem.result)) : "";
+  }
+
+  void placed(const auto& action) const {
+    try {
+      action();
+    } catch (const Error& failure) {
+      throw csv_.error(failure.what());
+    }
   }
 
   void read_row() {
@@ -99,10 +105,9 @@ class TableReader {
     call.tag = trim(csv_.text(tag_));
     call.approximate(Approximation::alpha, csv_.real(alpha_).value_or(1) != 1);
     call.approximate(Approximation::beta, csv_.real(beta_).value_or(0) != 0);
-    const std::string types[] = {word(dtype_), word(b_type_),
-                                 result_type(call.problem, word(dtype_))};
+    const std::string types[] = {word(dtype_), word(b_type_), result_type(call.problem)};
     std::tie(call.a_type, call.b_type, call.c_type) = std::tie(types[0], types[1], types[2]);
-    try {
+    placed([&] {
       const std::string layout = word(layout_);
       const bool has_layout = trans_a_ || trans_b_ || !layout.empty();
       if (!layout.empty()) set_layout(call.problem, layout);
@@ -110,13 +115,12 @@ class TableReader {
       if (!has_layout) set_layout(call.problem, kDefaultLayout);
       call.problem.epilogue = parse_epilogue(csv_.text(epilogue_));
       workload_.add(std::move(call));
-    } catch (const Error& failure) {
-      throw csv_.error(failure.what());
-    }
+    });
   }
 
   Workload& workload_;
   CsvReader csv_;
+  bool is_raw_ = workload_.file_name.ends_with("_raw_accumulators.csv");
   std::vector<Column> used_;
   Column m_ = use({"M"});
   Column n_ = use({"N"});

@@ -15,6 +15,7 @@ struct LineFormat {
   std::string_view marker;
   bool (*read)(std::string_view rest, Workload& workload);
   bool is_typed;  // People write these too, so # starts a comment and \ continues a line.
+  bool is_in_braces = false;  // The record starts at the brace before its marker.
 };
 
 constexpr LineFormat kLineFormats[] = {
@@ -23,7 +24,7 @@ constexpr LineFormat kLineFormats[] = {
     {"MKL verbose log", "MKL_VERBOSE ", read_mkl_line, false},
     {"rocblas-bench lines", "rocblas-bench", read_rocblas_command, true},
     {"hipblaslt-bench lines", "hipblaslt-bench", read_hipblaslt_command, true},
-    {"ROCm profile lines", "function:", read_rocm_profile_line, true},
+    {"ROCm profile lines", "function:", read_rocm_profile_line, true, true},
 };
 
 // Searches for each marker over the whole text, and not line by line, which makes other output
@@ -44,13 +45,19 @@ class LogScanner {
       const LineFormat& format = kLineFormats[which];
       const size_t after = at + format.marker.size();
       next[which] = find_marker(text, which, after);
+      const std::string_view before = last_line(text.substr(counted_to, at - counted_to));
       count_lines(text.substr(counted_to, at - counted_to));
       counted_to = at;
       workload_.line = lines_before_ + 1;
+      if (format.is_typed && is_comment(before)) continue;
+      size_t first = after;
+      if (format.is_in_braces) {
+        if (!contains(before, "{")) continue;
+        first = at - before.size() + before.rfind('{') + 1;
+      }
       // Output of several threads may run together, so a record also ends where the next begins.
       const size_t limit = std::max(after, *std::ranges::min_element(next));
-      const std::string_view rest = first_line(text.substr(after, limit - after), format.is_typed);
-      if (format.is_typed && is_comment(text.substr(0, at))) continue;
+      const std::string_view rest = first_line(text.substr(first, limit - first), format.is_typed);
       if (format.read(rest, workload_) && !met_[which]) note_format(which);
     }
     count_lines(text.substr(counted_to));
@@ -78,10 +85,13 @@ class LogScanner {
     return text.substr(0, std::min(end, text.substr(0, end).find('\r')));
   }
 
+  static std::string_view last_line(std::string_view text) {
+    return text.substr(text.rfind('\n') + 1);
+  }
+
+  // But "#12: " is how ctest numbers its tests' output.
   static bool is_comment(std::string_view before) {
-    constexpr size_t kLongestPrefix = 200;
-    before = before.substr(before.size() - std::min(before.size(), kLongestPrefix));
-    before = trim(before.substr(before.rfind('\n') + 1));
+    before = trim(before);
     return before.starts_with('#') && !(before.size() > 1 && is_digit(before[1]));
   }
 

@@ -92,8 +92,7 @@ void add_rocm_call(RocmCall& read, Workload& workload) {
   }
   if (read.is_grouped) return workload.skip("a grouped GEMM", *count);
   using enum Approximation;
-  const bool sums_in_f16 =
-      read.compute_type.empty() && call.a_type.size() == 1 && call.a_type == "h";
+  const bool sums_in_f16 = read.compute_type.empty() && call.a_type == "h";
   call.approximate(compute_type, sums_in_f16 || contains(read.compute_type, "f16") ||
                                      contains(read.compute_type, "xf32"));
   call.approximate(alpha, !read.alpha.empty() && parse_real(read.alpha) != 1.0);
@@ -149,19 +148,17 @@ bool read_hipblaslt_command(std::string_view arguments, Workload& workload) {
   return read_command(arguments, {.function = "matmul", .precision = "f16_r"}, workload);
 }
 
-// What follows `function:` in "- { rocblas_function: "rocblas_sgemm", transA: 'N', M: 64, ... }".
+// What follows the brace in "- { rocblas_function: "rocblas_sgemm", transA: 'N', M: 64, ... }".
 bool read_rocm_profile_line(std::string_view fields, Workload& workload) {
   const size_t end = fields.find('}');
-  fields = fields.substr(0, end);
-  RocmCall read{.function = unquoted(take_until(fields, ','))};
-  const bool is_rocm = read.function.starts_with("rocblas_") || read.function == "matmul";
-  if (!is_rocm || (fields.empty() && end == std::string_view::npos)) return false;
-  if (end == std::string_view::npos) return workload.skip_unreadable(), true;
-  while (!fields.empty()) {
+  RocmCall read;
+  for (fields = fields.substr(0, end); !fields.empty();) {
     std::string_view field = take_until(fields, ',');
     const std::string_view key = unquoted(take_until(field, ':'));
     read.set(key, unquoted(field));
   }
+  if (!read.function.starts_with("rocblas_") && read.function != "matmul") return false;
+  if (end == std::string_view::npos) return workload.skip_unreadable(), true;
   add_rocm_call(read, workload);
   return true;
 }

@@ -1,0 +1,171 @@
+#include <random>
+
+#include "listing.h"
+
+namespace kb {
+namespace {
+
+using Logs = Listing;
+
+std::string matmul_line(const std::string& tensors, const std::string& sizes,
+                        const std::string& attributes = "") {
+  return fmt::format("onednn_verbose,v1,primitive,exec,cpu,matmul,brg,undef,{},{},,{},0.5\n",
+                     tensors, attributes, sizes);
+}
+
+std::string f32_tensors(const std::string& a, const std::string& b, const std::string& c) {
+  return fmt::format("src:f32::blocked:{}::f0 wei:f32::blocked:{}::f0 dst:f32::blocked:{}::f0", a,
+                     b, c);
+}
+
+TEST_F(Logs, OfEveryOnednnVersionGiveTheSameProblem) {
+  const std::string old_rest =
+      "cpu,matmul,gemm:jit,undef,src_bf16::blocked:ab:f0 wei_bf16::blocked:ba:f0 "
+      "dst_f32::blocked:ab:f0,,,8x16:16x24";
+  EXPECT_THAT(
+      import(
+          "starting\ndnnl_verbose,exec," + old_rest + ":8x24,1\n" +
+          "onednn_verbose,create:cache_miss," + old_rest + ":8x24,1\n" +
+          "[rank 0] onednn_verbose,1798894532576.94,exec," + old_rest + ",1\r\n" +
+          "42%|##\ronednn_verbose,primitive,exec," + old_rest + ",1" +  // Runs into the next.
+          matmul_line("src:bf16::blocked:ab::f0 wei:bf16::blocked:ba::f0 dst:f32::blocked:ab::f0",
+                      "8x16:16x24") +
+          "onednn_verbose,v1,graph,exec,cpu,100002,matmul_post_ops,a,b,c,d,e,f,1\n"
+          "onednn_verbose,exec,cpu,reorder,jit,undef,src_f32::blocked:a:f0,,,2,1\n"),
+      ElementsAre("8x24x16:NT bf16>f32 *4"));
+  EXPECT_THAT(notices_, HasSubstr("took 4 calls of 1 distinct GEMM, skipped 0"));
+  EXPECT_THAT(notices_, HasSubstr("reorder (1)"));
+  EXPECT_THAT(notices_, Not(HasSubstr("approximated")));
+}
+
+TEST_F(Logs, OfOnednnGiveLayoutsAndBatches) {
+  EXPECT_THAT(import(matmul_line(f32_tensors("ba", "ab", "ab"), "1x3:3x2") +
+                     matmul_line(f32_tensors("ab", "ab", "ba"), "1x3:3x2") +
+                     matmul_line(f32_tensors("abcd", "abdc", "abcd"), "2x3x8x16:2x3x16x24") +
+                     matmul_line(f32_tensors("abc", "abc", "abc"), "4x8x16:1x16x24") +
+                     matmul_line(f32_tensors("abc", "abc", "abc"), "1x8x16:4x16x24")),
+              ElementsAre("1x2x3:TN f32>f32 *1", "2x1x3:TT f32>f32 *1", "8x24x16:NT f32>f32 b6 *1",
+                          "32x24x16:NN f32>f32 *1", "8x24x16:NN f32>f32 b4 *1"));
+  EXPECT_THAT(notices_, HasSubstr("in 1 call: an operand shared across the batch"));
+}
+
+TEST_F(Logs, OfOnednnHoldInnerProductsAndGemmCalls) {
+  std::string log;
+  for (const char* const direction : {"forward_inference", "backward_data", "backward_weights"}) {
+    log += fmt::format(
+        "onednn_verbose,exec,cpu,inner_product,gemm,{},{} "
+        "bia:undef::undef:::,,,mb8ic4ih2iw2oc24,1\n",
+        direction, f32_tensors("abcd", "abcd", "ab"));
+  }
+  log +=
+      "onednn_verbose,primitive,exec,cpu,gemm_api,,undef,src_f32::blocked:ba:f0 "
+      "wei_f32::blocked:ba:f0 "
+      "dst_f32::blocked:ab:f0,lda:20 attr-scales:src:common:2 attr-post-ops:sum:1 ,,5x7:7x6,1\n";
+  EXPECT_THAT(import(log), ElementsAre("8x24x16:NT f32>f32 *1", "8x16x24:NN f32>f32 *1",
+                                       "24x16x8:TN f32>f32 *1", "5x6x7:TT f32>f32 *1"));
+  for (const char* const word : {"alpha", "beta", "strides"})
+    EXPECT_THAT(notices_, HasSubstr(word));
+  EXPECT_THAT(notices_, Not(HasSubstr("bias")));
+}
+
+TEST_F(Logs, AccountForAllThatIsSkippedOrChanged) {
+  const std::string whole = matmul_line(f32_tensors("ab", "ab", "ab"), "8x16:16x24");
+  const std::string log =
+      matmul_line(
+          "src:u8::blocked:ab::f0 wei:s8:p:blocked:BA16a64b4a::f0 bia:f32::blocked:ab::f0 "
+          "dst:f32::blocked:ab:9x1:f0",
+          "1x3:3x2", "attr-scales:wei:0 attr-zero-points:src:0 attr-post-ops:eltwise_relu") +
+      matmul_line("src:f16::blocked:ab::f0 wei:u4::blocked:ab::f0 dst:f16::blocked:ab::f0",
+                  "4x6:6x5") +
+      matmul_line(f32_tensors("ab", "ab", "ab"), "0x16:16x24") + whole.substr(0, whole.size() - 6);
+  EXPECT_THAT(import(log), ElementsAre("1x2x3:NN i8>i32 *1"));
+  for (const char* const words :
+       {"skipped 3", "f16 and u4", "a size of 0", "garbled", "line 4", "u8", "strides",
+        "own layout", "result", "bias", "post-ops", "scales", "zero points"}) {
+    EXPECT_THAT(notices_, HasSubstr(words));
+  }
+  EXPECT_THAT(import(log, {"--dtype", "bf16"}),
+              ElementsAre("1x2x3:NN bf16>f32 *1", "4x5x6:NN bf16>bf16 *1"));
+}
+
+TEST_F(Logs, WithSizesThatOverflowAreRefused) {
+  const std::string plain = f32_tensors("abcd", "abcd", "abcd");
+  for (const char* const sizes :
+       {"1x1x1x99999999999999999999:1x1x99999999999999999999x1", "99999x99999x1x1:99999x99999x1x1",
+        "1x1x2000000000x2000000000:1x1x2000000000x1"}) {
+    EXPECT_THAT(refusal_of("other\n" + matmul_line(plain, sizes)),
+                testing::ContainsRegex("input, line 2: .*limit"));
+  }
+}
+
+TEST_F(Logs, LoseNoLineBetweenWindows) {
+  std::mt19937 random(1);
+  std::string log(1'500'000, '.');  // The first GEMM comes late, and no line ends before it.
+  const std::string line = matmul_line(f32_tensors("ab", "ab", "ab"), "8x16:16x24");
+  for (int i = 0; i < 20'000; ++i) log += line + std::string(random() % 50, 'o') + '\n';
+  EXPECT_THAT(import(log + "onednn_verbose,exec,cpu,matmul"),
+              ElementsAre("8x24x16:NN f32>f32 *20000"));
+  EXPECT_THAT(notices_, HasSubstr("line 40001"));
+}
+
+TEST_F(Logs, MayComeThroughAPipe) {
+  replace_file("log", matmul_line(f32_tensors("ab", "ab", "ab"), "8x16:16x24"));
+  const Outcome outcome = run_command({"sh", "-c", "cat log | \"$0\" list --problems -", kProgram});
+  EXPECT_THAT(outcome.out, HasSubstr("stdin,gemm_8_24_16_f32_f32,"));
+}
+
+TEST_F(Logs, OfMklBecomeRowMajor) {
+  EXPECT_THAT(import(R"(MKL_VERBOSE oneMKL 2025 Product build for Intel(R) 64 architecture
+MKL_VERBOSE SGEMM(T,N,24,8,16,0x1,0x2,16,0x3,16,0x4,0x5,24) 5ms CNR:OFF
+MKL_VERBOSE SGEMM_64(t,n,24,8,16,0x1,(nil),16,0x3,16,0x4,0x5,24) 5ms CNR:OFF
+MKL_VERBOSE DGEMM(N,T,8,24,16,0x1,0x2,10,0x3,24,0x4,0x5,8) 1us
+MKL_VERBOSE GEMM_S8U8S32(T,N,F,24,8,16,0x1,0x2,16,0x3,0x4,16,0x5,0x6,0x7,24,0x8) 1us
+MKL_VERBOSE SGEMM_BATCH_STRIDED(T,N,24,8,16,0x1,0x2,16,384,0x3,16,128,0x4,0x5,24,192,5) 1us
+MKL_VERBOSE SGEMM_BATCH({T,T},{N,N},{24,24},{8,4},{16,16},0x1,0x2,{16,16},0x3,{16,16},0x4,0x5,{24,24},2,{5,2}) 1us
+MKL_VERBOSE SGEMV(T,16,8,0x1,0x2,16,0x3,1,0x4,0x5,1) 1us
+MKL_VERBOSE CGEMM(T,N,24,8,16,0x1,0x2,16,0x3,16,0x4,0x5,24) 1us
+MKL_VERBOSE SGEMM(T,N,24,8,1)"),
+              ElementsAre("8x24x16:NT f32>f32 *2", "24x8x16:TN f64>f64 *1", "8x24x16:NT i8>i32 *1",
+                          "8x24x16:NT f32>f32 b5 *2", "4x24x16:NT f32>f32 b2 *1"));
+  for (const char* const words :
+       {"skipped 2", "complex", "SGEMV (1)", "in 1 call: padded", "alpha and beta"}) {
+    EXPECT_THAT(notices_, HasSubstr(words));
+  }
+}
+
+TEST_F(Logs, OfRocmBenchmarksFollowEachToolsDefaults) {
+  EXPECT_THAT(
+      import(R"(#!/bin/sh
+./rocblas-bench -f gemm --transposeA T -m 1 -n 2 -k 3 --alpha -1.0 --batch_count 9
+# ./rocblas-bench -f gemm -m 9 -n 9 -k 9
+./rocblas-bench -f gemm_strided_batched_ex -m 4 -n 5 -k 6 \
+    --a_type bf16_r --b_type bf16_r --c_type f32_r --d_type f32_r --batch_count=7 | tee out
+./rocblas-bench -f axpy -n 5
+./rocblas-bench -f gemm -r f32_c -m 1 -n 2 -k 3
+hipblaslt-bench --print_kernel_info -m 1 -n 2 -k 3 --transB T --beta 1 --bias_vector --batch_count 2
+transA,transB,M,N,K,us
+N,T,1,2,3,10
+)"),
+      ElementsAre("2x1x3:NT f32>f32 *1", "5x4x6:NN bf16>f32 b7 *1", "2x1x3:TN f16>f16 b2 *1"));
+  for (const char* const words :
+       {"in 1 call: alpha", "in 1 call: beta", "bias", "axpy (1)", "complex"}) {
+    EXPECT_THAT(notices_, HasSubstr(words));
+  }
+}
+
+TEST_F(Logs, OfRocmProfilesBringTheirCounts) {
+  EXPECT_THAT(
+      import(
+          R"(- { rocblas_function: "rocblas_dgemm", transA: 'N', transB: 'T', M: 1, N: 2, K: 3, call_count: 10 }
+- { call_count: 5, M: 1, N: 2, K: 3, transA: N, transB: T, rocblas_function: rocblas_dgemm }
+- { rocblas_function: "rocblas_gemm_batched_ex", a_type: "i8_r", b_type: "i8_r", d_type: "i32_r", M: 4, N: 5, K: 6, batch_count: 2 }
+- { function: matmul, M: 7, N: 8, K: 9, transA: T, transB: N, a_type: bf16_r, b_type: bf16_r, d_type: bf16_r, call_count: 3 }
+- { rocblas_function: "rocblas_sscal", N: 5, call_count: 4 }
+- { rocblas_function: "rocblas_dgemm", M: 1, N: 2, K: 3, call_count: 1)"),
+      ElementsAre("2x1x3:TN f64>f64 *15", "5x4x6:NN i8>i32 b2 *1", "8x7x9:NT bf16>bf16 *3"));
+  EXPECT_THAT(notices_, HasSubstr("rocblas_sscal (4)"));
+  EXPECT_THAT(notices_, HasSubstr("skipped 1 call: cut short"));
+}
+
+}  // namespace
+}  // namespace kb

@@ -1,0 +1,136 @@
+#include "listing.h"
+
+namespace kb {
+namespace {
+
+using Sets = Listing;
+using Tables = Listing;
+
+TEST_F(Sets, InheritTheKeysAtTheTop) {
+  EXPECT_THAT(
+      import(R"(
+    dtypes = ["bf16", "i8"]
+    layouts = ["NN", "TT"]
+    [[problems]]
+    shapes = ["1x2x3", "4x5x6:TN"]
+    dtype = "f32"
+    batch = 2
+    [[problems]]
+    shapes = "7x8x9"
+    layout = "nt"
+    raw_accumulators = true
+    epilogue = "relu"
+    count = 5)"),
+      ElementsAre("1x2x3:NN f32>f32 b2 *1", "4x5x6:TN f32>f32 b2 *1", "1x2x3:TT f32>f32 b2 *1",
+                  "7x8x9:NT bf16>f32 relu *5", "7x8x9:NT i8>i32 relu *5"));
+  EXPECT_THAT(problems({"--problems", "input", "--dtype", "f16", "--config_regex", "gemm_7"}),
+              ElementsAre("7x8x9:NT f16>f32 relu *5"));
+}
+
+TEST_F(Sets, AreRefusedWithTheLine) {
+  EXPECT_THAT(refusal_of("shapes = [\"1x2x3\"]\nlayots = \"NN\""),
+              HasSubstr("line 2: unknown key 'layots'"));
+  EXPECT_THAT(refusal_of("shapes = [\n\"1x2x3\",\n\"1x2\"]"),
+              HasSubstr("line 3: '1x2' is not a shape"));
+  EXPECT_THAT(refusal_of("shapes = [\"1x2x3\"]\ncount = 0"), HasSubstr("line 2: a count of 0"));
+  EXPECT_THAT(refusal_of("version = 2\nshapes = [\"1x2x3\"]"), HasSubstr("newer kernel-bench"));
+  EXPECT_THAT(refusal_of("tag = \"a\"\nshapes = [1x2x3]", "set.toml"),
+              HasSubstr("set.toml, line 2"));
+}
+
+TEST_F(Sets, WrittenByListReadBackTheSame) {
+  replace_file("table",
+               "tag,M,N,K,tA,tB,dtype,result_dtype,batch,epilogue,count\n"
+               "\"=a \"\"b\"\", \\c é\",1,2,3,T,N,bf16,f32,4,bias+pow=0.5,7\n"
+               "plain,4,5,6,N,N,i8,i8,1,requantize,1\n");
+  for (const Words& selection : {Words{"--problems", "table"}, Words{"--tag", "all"}}) {
+    for (const std::string file : {"set.toml", "set.csv"}) {
+      Words writing = selection;
+      writing.insert(writing.end(), {"-o", file});
+      list(writing);
+      EXPECT_EQ(list({"--problems", file}), list(selection)) << file;
+    }
+  }
+}
+
+TEST_F(Tables, AreReadAsPeopleSaveThem) {
+  const char* const files[] = {
+      "M,N,K,tA,tB,dtype,count\n4096,16,512,N,T,bf16,3\n",
+      "\xEF\xBB\xBFm;n;k;transA;transB;Data Type;Calls\r\n4.096;16;512;n;t;BF16;3\r\n;;;;;;\r\n",
+      "sep=;\nMy \"shapes\n\nK; N; M; layout; precision; count\n512; 16; 4096,0; NT; bfloat16; 3",
+      "M\tN\tK\ta_t\tb_t\tdtype\r4096\t16\t512\tfalse\ttrue\tbf16\r4 096\t16\t512\t0\t1\tbf16\r"
+      "M\tN\tK\ta_t\tb_t\tdtype\r4096\t16\t512\t\tyes\ttorch.bfloat16\r",
+      ",M,N,K,dtype,count,\n,\"4,096\",16.0,5.12E2,bf16,3,\n# a remark\n,Total,,,,3,\n",
+  };
+  for (const char* const file : files) {
+    EXPECT_THAT(import(file), ElementsAre("4096x16x512:NT bf16>bf16 *3")) << file;
+  }
+}
+
+TEST_F(Tables, SayWhatTheyAssumeAndMayBeColumnMajor) {
+  EXPECT_EQ(import("M,N,K,colour\n1,2,3,red\n").size(), 4U);
+  EXPECT_THAT(notices_, HasSubstr("columns not used: colour"));
+  EXPECT_THAT(notices_, HasSubstr("so it is NT"));
+  EXPECT_THAT(import("m,n,k,transA,transB\n1,2,3,T,N\n", {"--column_major", "--dtype", "f32"}),
+              ElementsAre("2x1x3:NT f32>f32 *1"));
+}
+
+TEST_F(Tables, OfResultsKeepEachCountOnce) {
+  const std::string results =
+      "tag,name,M,N,K,dtype,tA,tB,arithmetic_intensity,backend,result_dtype,batch,epilogue,count\n"
+      "t,x,1,2,3,bf16,N,T,1,native,f32,4,relu,7\n"
+      "t,x,1,2,3,bf16,N,T,1,onednn,f32,4,relu,7\n"
+      "t,x,1,2,3,f16,N,T,1,native,f32,4,relu,7\n";
+  EXPECT_THAT(import(results),
+              ElementsAre("1x2x3:NT bf16>f32 b4 relu *7", "1x2x3:NT f16>f32 b4 relu *7"));
+  EXPECT_THAT(import(results, {"--dtype", "i8"}), ElementsAre("1x2x3:NT i8>i32 b4 relu *7"));
+}
+
+TEST_F(Tables, OfIreeKernelBenchmarkShowResultTypesAndDynamicSizes) {
+  EXPECT_THAT(
+      import("tag,name,M,N,K,dtype,tA,tB,arithmetic_intensity\n"
+             "a,x,128,128,128,f16,N,T,32.0\n"
+             "a,x,128,128,128,i8,N,T,85.3333\n"
+             "a,gemm_D_128_128_bf16_f32_D=128,-9223372036854775808,128,128,bf16,N,N,42.6667\n"),
+      ElementsAre("128x128x128:NT f16>f32 *1", "128x128x128:NT i8>i8 *1",
+                  "128x128x128:NN bf16>bf16 *1"));
+}
+
+TEST_F(Tables, AreNarrowedByTheirOwnTagsAndJoinedByTheCatalogues) {
+  const std::string table = "set,M,N,K,dtype\ntrain,1,2,3,i8\nserve,1,2,3,i8\nserve,4,5,6,i8\n";
+  EXPECT_THAT(import(table), ElementsAre("1x2x3:NT i8>i8 *2", "4x5x6:NT i8>i8 *1"));
+  EXPECT_THAT(import(table, {"--tag", "train"}), ElementsAre("1x2x3:NT i8>i8 *1"));
+  EXPECT_EQ(import(table, {"--tag", "square"}).size(), 30U);
+}
+
+TEST_F(Tables, AreRefusedWithTheLine) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"M,N,K\n1,2,3\n\n1,two,3\n", "line 4: n is 'two'"},
+      {"M,N,K\n1,2.5,3\n", "line 2: n is '2.5', which is not a whole number"},
+      {"M,N,K\n1,,3\n", "line 2: N is empty"},
+      {"M,N,K\n-1,2,3\n", "line 2: M is -1"},
+      {"M,N,K\n4,096,2,3\n", "line 2: 4 cells under a header of 3"},
+      {"M,N,K\n1,2,3\n1,2", "line 3: the file is cut short"},
+      {"M,N,K\n1,2,\"3\n4,5,6\n", "line 2: a quote is never closed"},
+      {"M;N;K\n1.000;2;3\n", "may mean 1 or 1000"},
+      {"M,N,K,tA\n1,2,3,maybe\n", "line 2: 'maybe' is no transpose flag"},
+      {"M,N,K,count\n1,2,3,-4\n", "line 2: a count of -4"},
+      {"M,N,K\n1,2,99999999999999999999999\n", "too large"},
+      {"M,N,K,m\n1,2,3,4\n", "2 columns named M"},
+      {"M,N,depth\n1,2,3\n", "lacks the column K"},
+      {"M,N,K\n", "holds no GEMM"},
+      {std::string("\xFF\xFEM\0,\0", 6), "UTF-16"},
+      {"\n", "is empty"},
+  };
+  for (const auto& [file, cause] : cases) EXPECT_THAT(refusal_of(file, "a.csv"), HasSubstr(cause));
+  EXPECT_THAT(refusal_of("Dear reader,\n"), HasSubstr("none of the known formats"));
+  EXPECT_THAT(refusal({"--problems", "/dev/zero"}), HasSubstr("not text"));
+}
+
+TEST_F(Tables, MayBeAPlainListOfShapes) {
+  EXPECT_THAT(import("# mine\n1x2x3\n\n4x5x6:TN  # second\n1x2x3\n", {"--dtype", "f32"}),
+              ElementsAre("1x2x3:NT f32>f32 *2", "4x5x6:TN f32>f32 *1"));
+}
+
+}  // namespace
+}  // namespace kb

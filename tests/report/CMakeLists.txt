@@ -1,0 +1,1 @@
+add_suite(report kb_analysis)
