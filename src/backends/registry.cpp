@@ -3,6 +3,8 @@
 #include <vector>
 
 #include "backends/cblas/cblas.h"
+#include "backends/compiled/compiled.h"
+#include "backends/iree/iree.h"
 #include "backends/native/native.h"
 #include "backends/onednn/onednn.h"
 #include "backends/plugin/plugin.h"
@@ -15,6 +17,10 @@ std::span<const BackendKind> backend_kinds() {
       {"onednn", "oneDNN's matmul primitive", "", "host_cpu", make_onednn},
       {"cblas", "OpenBLAS, BLIS, MKL or any CBLAS library", "lib routine", "host_cpu", make_cblas},
       {"plugin", "your own kernel, in a shared object", "lib options", "host_cpu", make_plugin},
+      {"compiled", "C++ compiled for each problem", "cxx flags flag_file source relu3 pow",
+       "host_cpu", make_compiled},
+      {"iree", "IREE's compiler and runtime", "flags runtime_flags compiler python", "*", make_iree,
+       /*operand_copies=*/3},
   };
   return kinds;
 }

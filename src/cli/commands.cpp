@@ -9,6 +9,7 @@ Command report_command();
 Command diff_command();
 Command merge_command();
 Command sweep_command();
+Command ablate_command();
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
@@ -18,6 +19,7 @@ std::vector<Command> all_commands() {
   commands.push_back(merge_command());
   commands.push_back(sweep_command());
   commands.push_back(report_command());
+  commands.push_back(ablate_command());
   commands.push_back(worker_command());
   return commands;
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "backends/common/pinning.h"
 #include "support/hash.h"
 #include "support/text.h"
 
@@ -26,7 +25,6 @@ std::vector<std::string> blas_files(const std::string& name) {
 
 Library load_blas(const std::string& name) {
   setenv("MKL_THREADING_LAYER", "GNU", /*replace=*/0);  // Its default would clash with our OpenMP.
-  unpin_main_thread();                                  // OpenBLAS starts its threads as it loads.
   return {blas_files(name),
           fmt::format("cannot find {}: install one (Debian: libopenblas0, libblis4), or give its "
                       "path as cblas:lib=PATH",
@@ -72,20 +70,11 @@ void BlasLibrary::adopt_openblas(const std::string& config) {
   name_ = "OpenBLAS " + word_after(config, "OpenBLAS");
   build_ = config;
   if (auto* const core = find<const char*()>("openblas_get_corename")) kernels_ = core();
-  auto* const set_count = find<void(BlasInt)>("openblas_set_num_threads");
-  auto* const parallel = find<int()>("openblas_get_parallel");
   // A sequential build may be unsafe to call from two threads at once.
-  if (set_count == nullptr || parallel == nullptr || parallel() == 0) return;
-  auto* const set_cpus = find<int(BlasInt, size_t, cpu_set_t*)>("openblas_setaffinity");
-  set_threads_ = [=, this](int threads) {
-    set_count(threads);
-    if (shares_openmp_ || set_cpus == nullptr) return;
-    const std::vector<int>& cpus = worker_cpus();
-    for (int thread = 0; thread < threads; ++thread) {  // The last is the caller.
-      cpu_set_t one = cpu_set_of({&cpus[(thread + 1) % threads % cpus.size()], 1});
-      set_cpus(thread, sizeof one, &one);
-    }
-  };
+  auto* const parallel = find<int()>("openblas_get_parallel");
+  if (parallel != nullptr && parallel() != 0) {
+    set_threads_ = find<void(BlasInt)>("openblas_set_num_threads");
+  }
 }
 
 void BlasLibrary::adopt_blis(const std::string& version) {
@@ -107,9 +96,7 @@ void BlasLibrary::adopt_mkl(const std::string& banner) {
 }
 
 void BlasLibrary::set_threads(int threads) const {
-  unpin_main_thread();
   if (set_threads_) set_threads_(threads);
-  if (shares_openmp_) pin_main_thread();
 }
 
 BackendFacts BlasLibrary::describe() const {

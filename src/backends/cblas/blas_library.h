@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 
 #include "backends/common/library.h"
@@ -40,7 +39,7 @@ class BlasLibrary {
   Library library_;
   std::string prefix_, suffix_;
   std::string name_, kernels_, build_;
-  std::function<void(int)> set_threads_;
+  void (*set_threads_)(BlasInt) = nullptr;
   bool shares_openmp_;
 };
 

@@ -5,7 +5,6 @@
 #include "backends/cblas/routines.h"
 #include "backends/common/keys.h"
 #include "backends/common/narrow.h"
-#include "backends/common/pinning.h"
 #include "backends/common/scratch.h"
 #include "support/text.h"
 
@@ -26,7 +25,6 @@ class CblasGemm : public HostGemm {
         team_(library.has_thread_control() && spreads_well(products_, threads) ? threads : 1),
         pass_threads_(team_ == 1 && library.shares_openmp() ? threads : 1) {
     library.set_threads(threads / team_);
-    if (team_ > 1) pin_main_thread();
 
     std::vector<std::string> notes;
     const bool narrows = routine_.result != problem.result;

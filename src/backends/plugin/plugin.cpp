@@ -2,8 +2,6 @@
 
 #include <omp.h>
 
-#include "backends/common/pinning.h"
-
 namespace kb {
 namespace {
 
@@ -17,19 +15,14 @@ static_assert(KB_BIAS == int(Function::bias) && KB_RELU == int(Function::relu) &
 
 void run_on_team(kb_task task, void* context) {
   if (omp_get_max_threads() == 1) return task(context, 0, 1);
-  // A plug-in that uses our threads is taken to start none of its own.
-  [[maybe_unused]] static const bool pinned = (pin_main_thread(), true);
 #pragma omp parallel
   task(context, omp_get_thread_num(), omp_get_num_threads());
 }
 
 Library load_plugin(const std::string& file) {
-  unpin_main_thread();  // It may start threads of its own.
   const bool is_path = file.find('/') != std::string::npos;
-  Library library(is_path ? std::vector{file} : std::vector{"./" + file, file},
-                  fmt::format("cannot find the plug-in {}", file));
-  if (library.shares_openmp()) pin_main_thread();
-  return library;
+  return {is_path ? std::vector{file} : std::vector{"./" + file, file},
+          fmt::format("cannot find the plug-in {}", file)};
 }
 
 class PluginGemm : public HostGemm {

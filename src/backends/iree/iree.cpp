@@ -1,0 +1,174 @@
+#include "backends/iree/iree.h"
+
+#include <algorithm>
+
+#include "backends/common/build_cache.h"
+#include "backends/common/compiler.h"
+#include "backends/common/tensor_cores.h"
+#include "backends/iree/iree_module.h"
+#include "backends/iree/iree_runner.h"
+#include "machine/machine.h"
+#include "support/hash.h"
+#include "support/process.h"
+#include "support/text.h"
+
+namespace kb {
+namespace {
+
+Error iree_missing(std::string_view what) {
+  return Error(
+      "cannot find {}. Get IREE with `pip install iree-base-compiler iree-base-runtime`, then put "
+      "its bin folder on PATH, or name its Python as in iree:python=VENV/bin/python",
+      what);
+}
+
+// What `key` names; or else `name`, beside the program that `other` names or on PATH.
+Path find_iree_program(const BackendSetup& setup, const std::string& key, const std::string& name,
+                       const std::optional<Path>& other) {
+  std::optional<Path> found;
+  if (other && !setup.keys.contains(key)) found = find_program(other->parent_path() / name);
+  if (!found) found = find_program(setup.key(key, name));
+  if (!found) throw iree_missing(setup.key(key, name));
+  return *found;
+}
+
+class IreeBackend : public Backend {
+ public:
+  explicit IreeBackend(const BackendSetup& setup)
+      : setup_(setup),
+        target_(iree_target(setup.target)),
+        flags_(merge_iree_flags(target_.flags, {"iree-input-demote-f64-to-f32=false"})),
+        compiler_(find_iree_program(setup, "compiler", "iree-compile",
+                                    find_program(setup.key("python")))),
+        runtime_{find_iree_program(setup, "python", "python3", compiler_.program()), device_uri(),
+                 runtime_flags()} {
+    flags_ = merge_iree_flags(merge_iree_flags(flags_, setup.iree_flags),
+                              split(setup.key("flags"), " "));
+  }
+
+  BackendFacts describe() override {
+    compiler_.refresh();
+    const std::string runtime_version = iree_runtime_version(runtime_.python);
+    if (runtime_version.empty())
+      throw iree_missing("IREE's runtime in " + runtime_.python.string());
+    return {hash_text(compiler_.version() + join(flags_, " ") + runtime_version),
+            {{"compiler", compiler_.program()},
+             {"version", join(split(compiler_.version(), " \n"), " ")},
+             {"runtime", runtime_version},
+             {"flags", join(flags_, " ")},
+             {"device", runtime_.device}}};
+  }
+
+  void precompile(std::span<const Problem> problems) override {
+    compile_each(problems.size(), [&](size_t index) {
+      const Problem& problem = problems[index];
+      if (!problem.epilogue.empty()) return;
+      setup_.dump_dir.empty() ? void(build(problem)) : dump(problem);
+    });
+  }
+
+  std::unique_ptr<Gemm> prepare(const Problem& problem) override {
+    if (!problem.epilogue.empty()) throw Unsupported("the iree backend has no epilogues");
+    const Path folder = build(problem).folder;
+    const std::string md5 = read_file(folder / "md5");
+    std::unique_ptr<Gemm> gemm;
+    try {
+      gemm = start_iree_runner(runtime_, folder / "gemm.vmfb", problem);
+    } catch (const NoIreeDevice& absent) {
+      if (on_cpu())
+        throw Error("IREE cannot open the device {}: {}", runtime_.device, absent.what());
+      Unsupported skip("compiled for {}, but there is no device '{}' to run it",
+                       target_.architecture, runtime_.device);
+      skip.code_hash = md5;
+      throw Unsupported(skip);
+    }
+    gemm->facts = {.kernel = on_cpu() ? runtime_.device : target_.architecture, .code_hash = md5};
+    if (!on_cpu()) {
+      gemm->facts.note = "timed on the host, with launch and wait";
+      gemm->facts.error_scale = tensor_core_error_scale(problem);
+    }
+    return gemm;
+  }
+
+  int64_t last_level_cache_bytes() override {
+    constexpr int64_t kLargestGpuCache = 256 << 20;  // IREE does not tell; this is MI300's.
+    return on_cpu() ? Backend::last_level_cache_bytes() : kLargestGpuCache;
+  }
+
+ private:
+  bool on_cpu() const { return target_.driver == "local"; }
+
+  std::string device_uri() const {
+    if (parse_integer(setup_.device) && !on_cpu()) return target_.driver + "://" + setup_.device;
+    if (setup_.device.starts_with(target_.driver)) return setup_.device;
+    if (!setup_.device.empty()) {
+      throw Error("the device '{}' does not suit the target {}; choose {}", setup_.device,
+                  setup_.target,
+                  on_cpu() ? "local-task or local-sync" : "a number or " + target_.driver + "://N");
+    }
+    if (!on_cpu()) return target_.driver;
+    return setup_.threads > 1 ? "local-task" : "local-sync";  // One thread needs no hand-over.
+  }
+
+  std::vector<std::string> runtime_flags() const {
+    std::vector<std::string> cpus;
+    for (const int cpu : this_machine().cpus) {
+      if (std::ssize(cpus) < setup_.threads) cpus.push_back(std::to_string(cpu));
+    }
+    return merge_iree_flags({"--task_topology_cpu_ids=" + join(cpus, ",")},
+                            split(setup_.key("runtime_flags"), " "));
+  }
+
+  void compile_in(const Path& folder, const Problem& problem,
+                  std::vector<std::string> flags) const {
+    replace_file(folder / "gemm.mlir", gemm_mlir(problem));
+    flags.insert(flags.end(), {folder / "gemm.mlir", "-o", folder / "gemm.vmfb"});
+    compiler_.run(std::move(flags));
+  }
+
+  Build build(const Problem& problem) const {
+    const std::string recipe = compiler_.identity() + compiler_.stamp() + join(flags_, "\n") +
+                               (on_cpu() ? cpu_identity() : "") + gemm_mlir(problem);
+    return cached_build(recipe, "", [&](const Path& folder) {
+      compile_in(folder, problem, flags_);
+      const Finished md5 = run_program({{"md5sum", folder / "gemm.vmfb"}}, 60);
+      if (md5.status != 0) throw Error("md5sum failed: {}", trim(md5.output));
+      replace_file(folder / "md5", split(md5.output, "\\ ").front());
+      std::vector<Path> inputs;  // Such as a tuning specification.
+      for (const std::string& flag : flags_) {
+        std::error_code ignored;
+        const Path value = flag.substr(flag.find('=') + 1);
+        if (std::filesystem::is_regular_file(value, ignored)) inputs.push_back(value);
+      }
+      return inputs;
+    });
+  }
+
+  // Dumping changes a module, so it has a compilation of its own; the module kept is the one run.
+  void dump(const Problem& problem) const {
+    const Path folder = dump_folder(setup_, problem, "iree");
+    std::filesystem::remove(folder / "error.txt");
+    try {
+      compile_in(
+          folder, problem,
+          merge_iree_flags(flags_, {"iree-hal-dump-executable-files-to=" + folder.string()}));
+      replace_file(folder / "gemm.vmfb", read_file(build(problem).folder / "gemm.vmfb"));
+    } catch (const CompileError& error) {
+      replace_file(folder / "error.txt", error.output);
+    }
+  }
+
+  BackendSetup setup_;
+  IreeTarget target_;
+  std::vector<std::string> flags_;
+  Compiler compiler_;
+  IreeRuntime runtime_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_iree(const BackendSetup& setup) {
+  return std::make_unique<IreeBackend>(setup);
+}
+
+}  // namespace kb
