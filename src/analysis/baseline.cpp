@@ -1,9 +1,10 @@
 #include "analysis/baseline.h"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_set>
 
-#include "analysis/diff.h"
+#include "analysis/change.h"
 #include "records/result_csv.h"
 #include "support/error.h"
 
@@ -23,8 +24,9 @@ struct Search {
     constexpr double kDecisiveLead = 3;
     if (slowdown.follows_code && row.code_hash == slowdown.baseline_row->code_hash)
       return Step::done;
-    const double change = change_between(*slowdown.baseline_row, row).judged().value;
-    votes += std::clamp(2 * change / slowdown.log_change - 1, -1.0, 1.0);
+    const Change change = change_between(*slowdown.baseline_row, row);
+    if (std::abs(change.doubt) > slowdown.log_change / 2) return Step::go_on;
+    votes += std::clamp(2 * change.judged().value / slowdown.log_change - 1, -1.0, 1.0);
     if (votes <= most_votes) return most_votes - votes >= kDecisiveLead ? Step::done : Step::go_on;
     most_votes = votes;
     return Step::earliest_so_far;

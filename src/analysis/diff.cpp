@@ -3,19 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "support/text.h"
 
 namespace kb {
 namespace {
-
-// A control cancels whatever slows both it and the row, which a change of mode would too.
-bool share_control(const ResultRow& first, const ResultRow& second) {
-  return !first.control.empty() && first.control == second.control && first.control_ratio > 0 &&
-         second.control_ratio > 0 && first.threads == second.threads &&
-         first.cache == second.cache && first.target == second.target;
-}
 
 bool is_ok(const ResultRow* row) { return row != nullptr && row->status == Status::ok; }
 
@@ -33,9 +25,11 @@ Verdict verdict_by_status(const RowPair& pair) {
 void add_method_notices(Diff& diff, bool correct_drift) {
   int64_t without_noise = 0;
   int64_t without_control = 0;
+  int64_t with_moved_cores = 0;
   bool corrected_across_hosts = false;
   for (const RowDiff& row : diff.rows) {
     if (!row.change) continue;
+    with_moved_cores += cores_moved(*row.old_row, *row.new_row) ? 1 : 0;
     if (row.change->corrected) {
       corrected_across_hosts = corrected_across_hosts || row.old_row->host != row.new_row->host;
     } else {
@@ -54,6 +48,12 @@ void add_method_notices(Diff& diff, bool correct_drift) {
         "{} judged on raw times, the machine's drift included: the runs share no control there.",
         counted(without_control, "row")));
   }
+  if (with_moved_cores > 0 && correct_drift) {
+    diff.notices.push_back(fmt::format(
+        "In {} the threads ran on nearer cores in one run than in the other, as a hypervisor may "
+        "arrange; a change that this could explain is inconclusive.",
+        counted(with_moved_cores, "row")));
+  }
   if (corrected_across_hosts) {
     diff.notices.emplace_back(
         "The correction also cancels one host's speed against another's; --no_correction keeps "
@@ -62,25 +62,6 @@ void add_method_notices(Diff& diff, bool correct_drift) {
 }
 
 }  // namespace
-
-Change change_between(const ResultRow& old_row, const ResultRow& new_row, bool correct_drift) {
-  const bool has_medians = old_row.median_microseconds > 0 && new_row.median_microseconds > 0;
-  const bool has_noise = old_row.noise_percent && new_row.noise_percent;
-  const auto time_of = [&](const ResultRow& row) {
-    return (has_medians ? row.median_microseconds : row.mean_microseconds).value_or(NAN);
-  };
-  const auto raw = [&](const ResultRow& row) {
-    return Estimate::of(time_of(row), has_noise ? row.noise_percent : std::nullopt, row.processes);
-  };
-  const auto corrected = [](const ResultRow& row) {
-    return Estimate::of(row.control_ratio.value_or(NAN), row.control_noise_percent, row.processes);
-  };
-  Change change{time_of(old_row), time_of(new_row), raw(new_row) - raw(old_row)};
-  if (correct_drift && share_control(old_row, new_row)) {
-    change.corrected = corrected(new_row) - corrected(old_row);
-  }
-  return change;
-}
 
 std::optional<bool> RowDiff::code_changed() const {
   if (!old_row || !new_row || old_row->code_hash.empty() || new_row->code_hash.empty()) return {};
@@ -128,8 +109,7 @@ Diff diff_rows(std::span<const ResultRow> old_rows, std::span<const ResultRow> n
   for (const RowPair& pair : matching.pairs) {
     if (both_ok(pair)) {
       const Change change = change_between(*pair.old_row, *pair.new_row, settings.correct_drift);
-      diff.rows.push_back(
-          {pair, judge_change(change.judged(), settings.threshold_percent, compared), change});
+      diff.rows.push_back({pair, change.verdict(settings.threshold_percent, compared), change});
     } else {
       diff.rows.push_back({pair, verdict_by_status(pair)});
     }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/change.h"
 #include "analysis/row_matching.h"
 #include "analysis/verdict.h"
 
@@ -15,18 +16,6 @@ struct DiffSettings {
   std::vector<std::string> across;  // Columns in which paired rows may differ.
   bool correct_drift = true;
 };
-
-// The change in time from one ok row to another.
-struct Change {
-  double old_microseconds;
-  double new_microseconds;
-  Estimate raw;
-  std::optional<Estimate> corrected;  // Where both rows took turns with the same control.
-
-  const Estimate& judged() const { return corrected ? *corrected : raw; }
-};
-Change change_between(const ResultRow& old_row, const ResultRow& new_row,
-                      bool correct_drift = true);
 
 struct RowDiff : RowPair {
   Verdict verdict;

@@ -50,8 +50,8 @@ auto fields_of(const RowDiff& pair) {
       number_field("corrected_change_percent",
                    change && change->corrected ? change->corrected->percent() : unknown),
       number_field("change_percent", change ? change->judged().percent() : unknown),
-      number_field("change_low_percent", has_interval ? change->judged().low_percent() : unknown),
-      number_field("change_high_percent", has_interval ? change->judged().high_percent() : unknown),
+      number_field("change_low_percent", has_interval ? change->low_percent() : unknown),
+      number_field("change_high_percent", has_interval ? change->high_percent() : unknown),
       {"code_changed",
        !code_changed   ? ""
        : *code_changed ? "true"

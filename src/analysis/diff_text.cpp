@@ -69,9 +69,9 @@ Cells shown_cells(const RowDiff& row) {
       shown_time(row.new_row, change ? std::optional(change->new_microseconds) : std::nullopt),
       change ? percent(change->raw.percent()) : "",
       change && change->corrected ? percent(change->corrected->percent()) : "",
-      has_interval ? fmt::format("{:+.1f}% to {:+.1f}%", change->judged().low_percent(),
-                                 change->judged().high_percent())
-                   : "",
+      has_interval
+          ? fmt::format("{:+.1f}% to {:+.1f}%", change->low_percent(), change->high_percent())
+          : "",
       !code_changed   ? ""
       : *code_changed ? "changed"
                       : "same",

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/diff.h"
+#include "analysis/change.h"
 #include "records/result_csv.h"
 #include "support/text.h"
 

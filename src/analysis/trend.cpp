@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "analysis/change.h"
 #include "records/result_csv.h"
 #include "support/statistics.h"
 
@@ -17,24 +18,53 @@ double median_time(const ResultRow& row) {
 }
 
 // A ratio to the control becomes a time again through the control's usual time.
-void fill_times(Trend& trend) {
-  std::map<std::string_view, std::vector<double>> control_times;
-  for (Trend::Point& point : trend.points) {
-    const ResultRow& row = *point.row;
-    if (row.status != Status::ok) continue;
-    point.microseconds = median_time(row);
-    point.noise_percent = row.noise_percent;
-    if (row.control_ratio > 0)
-      control_times[row.control].push_back(median_time(row) / *row.control_ratio);
+std::vector<Trend::Point> without_drift(std::vector<Trend::Point> points) {
+  std::map<std::string_view, std::vector<Trend::Point*>> by_control;
+  for (Trend::Point& point : points) {
+    if (point.microseconds && point.row->control_ratio > 0)
+      by_control[point.row->control].push_back(&point);
   }
-  for (const auto& [control, times] : control_times) {
-    const double usual = median(times);
-    for (Trend::Point& point : trend.points) {
-      const ResultRow& row = *point.row;
-      if (!point.microseconds || row.control != control || !(row.control_ratio > 0)) continue;
-      point.microseconds = *row.control_ratio * usual;
-      point.noise_percent = row.control_noise_percent;
+  const auto ratio = [](const Trend::Point* point) {
+    return point->row->control_ratio.value_or(1);
+  };
+  for (const auto& [control, sharers] : by_control) {
+    std::vector<double> control_times;
+    for (const Trend::Point* point : sharers)
+      control_times.push_back(median_time(*point->row) / ratio(point));
+    const double usual = median(control_times);
+    for (Trend::Point* point : sharers) {
+      point->microseconds = ratio(point) * usual;
+      point->noise_percent = point->row->control_noise_percent;
     }
+  }
+  return points;
+}
+
+double roughness_of(const std::vector<Trend::Point>& points) {
+  double sum = 0;
+  std::optional<double> last;
+  for (const Trend::Point& point : points) {
+    if (!point.microseconds) continue;
+    if (last) sum += std::abs(std::log(*point.microseconds / *last));
+    last = point.microseconds;
+  }
+  return sum;
+}
+
+void fill_times(Trend& trend) {
+  for (Trend::Point& point : trend.points) {
+    if (point.row->status != Status::ok) continue;
+    point.microseconds = median_time(*point.row);
+    point.noise_percent = point.row->noise_percent;
+  }
+  // A control that feels what this row does not, such as a shared cache, only adds noise. The
+  // margin is for a real slowdown that the drift happens to hide.
+  constexpr double kClearlyRougher = 1.5;
+  constexpr size_t kEnoughRuns = 4;
+  std::vector<Trend::Point> corrected = without_drift(trend.points);
+  if (corrected.size() < kEnoughRuns ||
+      roughness_of(corrected) <= kClearlyRougher * roughness_of(trend.points)) {
+    trend.points = std::move(corrected);
   }
 }
 
@@ -136,6 +166,12 @@ void mark_changes(Trend& trend, std::span<const StoredRun> runs, double threshol
   levels.split(0, points.size());
   levels.settle();
   levels.drop_small_steps();
+  std::erase_if(
+      levels.starts, [&](size_t start) {  // What the machine's state explains is no change.
+        if (start == 0) return false;
+        const Change step = change_between(*points[start - 1]->row, *points[start]->row);
+        return step.doubt != 0 && std::abs(step.doubt) >= 0.75 * std::abs(step.judged().value);
+      });
   for (size_t i = 0; i < points.size(); ++i) {
     if (named_by_sweeps.contains(runs[points[i]->run].name)) levels.starts.insert(i);
   }

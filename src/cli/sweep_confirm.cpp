@@ -30,8 +30,8 @@ Suspect& suspect_behind(const ResultRow& row, const std::vector<Suspect*>& suspe
                              [](const Suspect* one) { return one->diff.new_row->entry.problem; });
 }
 
-void take_figure(Suspect& suspect, const Estimate& change, std::string evidence) {
-  suspect.percent = change.percent();
+void take_figure(Suspect& suspect, const Change& change, std::string evidence) {
+  suspect.percent = change.judged().percent();
   suspect.low_percent = change.low_percent();
   suspect.high_percent = change.high_percent();
   suspect.evidence = std::move(evidence);
@@ -103,11 +103,11 @@ void measure_alone(std::vector<Suspect*> suspects, const SweepPart& part,
         take_failure(suspect, row);
         continue;
       }
-      const Estimate change = change_between(*suspect.diff.old_row, row).judged();
+      const Change change = change_between(*suspect.diff.old_row, row);
       take_figure(suspect, change, fmt::format("measured {} times", round + 1));
       if (suspect.percent <= part.threshold_percent) {
         suspect.state = State::cleared;
-      } else if (judge_change(change, part.threshold_percent, std::ssize(all)) == Verdict::slower) {
+      } else if (change.verdict(part.threshold_percent, std::ssize(all)) == Verdict::slower) {
         if (was_slower(&suspect)) suspect.state = State::slower;
         suspect.diff.verdict = Verdict::slower;
       }
@@ -143,7 +143,7 @@ void confirm_suspects(const std::vector<Suspect*>& suspects, const SweepPart& pa
   const BackendSpec& spec = part.session.backends[backend];
   std::vector<Suspect*> changed;
   for (Suspect* suspect : suspects) {
-    take_figure(*suspect, suspect->diff.change.value().judged(), "measured once, for lack of time");
+    take_figure(*suspect, suspect->diff.change.value(), "measured once, for lack of time");
     // The same code would only take turns with itself, and hide a change outside it.
     if (suspect->code_changed) changed.push_back(suspect);
   }

@@ -119,11 +119,11 @@ bool judge_against_baseline(const std::vector<MeasuredPart>& parts, const Histor
     if (!row.change) continue;
 
     const SweepPart* const part = part_of_row[row.new_row - rows.data()];
-    const Estimate& change = row.change->judged();
-    row.verdict = judge_change(change, part->threshold_percent, compared);
+    const Change& change = *row.change;
+    row.verdict = change.verdict(part->threshold_percent, compared);
     if (row.verdict == Verdict::faster) {
-      findings.push_back(
-          {Kind::faster, fmt::format("{}: {:+.1f}%", identity_of(*row.new_row), change.percent())});
+      findings.push_back({Kind::faster, fmt::format("{}: {:+.1f}%", identity_of(*row.new_row),
+                                                    change.judged().percent())});
     }
     if (row.verdict != Verdict::slower && change.high_percent() <= part->threshold_percent)
       continue;

@@ -229,6 +229,7 @@ constexpr ResultColumn kResultColumns[] = {
     text<&Row::control>("control"),
     real<&Row::control_ratio, digits<7>>("control_ratio"),
     real<&Row::control_noise_percent, rate>("control_noise_percent"),
+    real<&Row::core_latency_nanoseconds, decimals<0>>("core_latency_nanoseconds"),
     text<&Row::host>("host"),
     text<&Row::note>("note"),  // Last, so that a cut in the last cell changes no figure.
 };

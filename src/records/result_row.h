@@ -47,6 +47,9 @@ struct ResultRow {
   std::optional<double> control_ratio;          // This row's time over the control's.
   std::optional<double> control_noise_percent;  // Like noise_percent, for that ratio.
 
+  // A cache line's round trip between the row's threads. A hypervisor changes it by moving them.
+  std::optional<double> core_latency_nanoseconds;
+
   std::string name() const { return dynamic_name.empty() ? entry.problem.name() : dynamic_name; }
 };
 

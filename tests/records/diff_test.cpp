@@ -68,6 +68,28 @@ TEST_F(DiffTest, TheControlCancelsDriftInBothDirections) {
               HasSubstr("share no control"));
 }
 
+TEST_F(DiffTest, AControlThatLeapsAloneIsNoSlowdown) {
+  const Rows before = {with_control(sample_row(8), 2)};
+  EXPECT_THAT(diff(before, {with_control(sample_row(8), 4)}).out,
+              HasSubstr("Overall: inconclusive"));
+  EXPECT_EQ(diff(before, {with_control(sample_row(8, 130), 5.2)}).exit_code, 1);
+}
+
+TEST_F(DiffTest, WhatMovedCoresCanExplainIsInconclusive) {
+  const auto placed = [](double microseconds, double latency) {
+    Rows rows = {sample_row(256, microseconds)};
+    rows[0].core_latency_nanoseconds = latency;
+    return rows;
+  };
+  const Outcome moved = diff(placed(10, 85), placed(14.5, 390));
+  EXPECT_THAT(moved.out,
+              testing::AllOf(HasSubstr("nearer cores"), HasSubstr("Overall: inconclusive")));
+  EXPECT_THAT(diff(placed(10, 85), placed(10.1, 390)).out, HasSubstr("Overall: same"));
+  EXPECT_EQ(diff(placed(10, 85), placed(20, 390)).exit_code, 1);
+  EXPECT_EQ(diff(placed(10, 85), placed(11.2, 95)).exit_code, 1);
+  EXPECT_EQ(diff(placed(10, 390), placed(11.2, 85)).exit_code, 1);
+}
+
 TEST_F(DiffTest, ModesArePairedOnlyOnPurpose) {
   const Rows before = {with_control(sample_row(8), 2)};
   std::map<std::string, ResultRow> others;

@@ -181,5 +181,10 @@ TEST_F(SweepTest, MistakesInTheFileAreNamedWithTheirLineBeforeAnythingRuns) {
   EXPECT_FALSE(fs::exists("my sweep/history"));
 }
 
+TEST_F(SweepTest, TheShippedNightlyFileIsValid) {
+  EXPECT_THAT(run({"sweep", SOURCE_DIR "/configs/nightly.toml", "--accept"}).err,
+              HasSubstr("has no run yet"));
+}
+
 }  // namespace
 }  // namespace kb

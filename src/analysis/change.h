@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "analysis/verdict.h"
+#include "records/result_row.h"
+
+namespace kb {
+
+// The change in time from one ok row to another.
+struct Change {
+  double old_microseconds;
+  double new_microseconds;
+  Estimate raw;
+  std::optional<Estimate> corrected;  // Where both rows took turns with the same control.
+  // The part of the judged change, with its sign, that the machine's state could account for. It
+  // holds for a whole run, so no number of samples shows it.
+  double doubt = 0;
+
+  const Estimate& judged() const { return corrected ? *corrected : raw; }
+  // Its 95% interval, stretched towards no change by the doubt.
+  double low_percent() const;
+  double high_percent() const;
+  Verdict verdict(double threshold_percent, int64_t rows) const;  // As judge_change.
+};
+
+Change change_between(const ResultRow& old_row, const ResultRow& new_row,
+                      bool correct_drift = true);
+
+// Whether the threads were much nearer to each other in one row than in the other.
+bool cores_moved(const ResultRow& old_row, const ResultRow& new_row);
+
+}  // namespace kb
