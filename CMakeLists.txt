@@ -30,6 +30,9 @@ add_subdirectory(src/records)
 add_subdirectory(src/analysis)
 add_subdirectory(src/cli)
 
+add_subdirectory(bench EXCLUDE_FROM_ALL)
+include(cmake/Install.cmake)
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

@@ -1,9 +1,8 @@
 # add_layer(NAME [USES library...]): the static library kb_NAME, from this folder's sources.
 function(add_layer name)
   cmake_parse_arguments(LAYER "" "" "USES" ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp *.txt)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_library(kb_${name} STATIC ${sources})
-  set_target_properties(kb_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_include_directories(kb_${name} PUBLIC
     ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(kb_${name} PUBLIC ${LAYER_USES})

@@ -4,6 +4,8 @@ namespace kb {
 
 Command run_command();
 Command worker_command();
+Command manual_command();
+Command completion_command();
 Command list_command();
 Command report_command();
 Command diff_command();
@@ -21,6 +23,8 @@ std::vector<Command> all_commands() {
   commands.push_back(report_command());
   commands.push_back(ablate_command());
   commands.push_back(worker_command());
+  commands.push_back(manual_command());
+  commands.push_back(completion_command());
   return commands;
 }
 

@@ -42,6 +42,7 @@ Provenance begin_provenance(const Session& session) {
                         .shard = session.selected.shard};
   provenance.settings = {
       {"target", settings.setup.target},
+      {"threads", std::to_string(settings.setup.threads)},
       {"cache", settings.cold_cache ? "cold" : "hot"},
       {"seed", std::to_string(settings.seed)},
       {"iterations", settings.iterations ? std::to_string(*settings.iterations) : "adaptive"},
@@ -176,6 +177,7 @@ class SessionRun {
       for (const Measurement& measurement : measurements) {
         rows.push_back(
             measured_row(blank_row(session_, i, rows.size()), measurement, result_.provenance));
+        checking_seconds_[rows.back().backend] += measurement.checking_seconds;
         disturbed_samples_ += measurement.disturbed_samples;
       }
       progress.end_step(one_line(rows), std::ranges::any_of(rows, is_failure, &ResultRow::status));
@@ -196,6 +198,9 @@ class SessionRun {
       result_.provenance.disturbances.push_back(
           fmt::format("other processes interrupted {}", counted(disturbed_samples_, "sample")));
     }
+    for (const auto& [label, seconds] : checking_seconds_) {
+      result_.provenance.backends[label]["checking_seconds"] = fmt::format("{:.3f}", seconds);
+    }
     result_.provenance.finished = utc_now();
     if (!output_) return;
     output_->finish(result_.rows, result_.provenance);
@@ -207,6 +212,7 @@ class SessionRun {
   SessionResult result_;
   std::optional<RunOutput> output_;
   int64_t disturbed_samples_ = 0;
+  std::map<std::string, double> checking_seconds_;  // By backend.
 };
 
 }  // namespace

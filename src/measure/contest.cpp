@@ -73,6 +73,7 @@ class Round {
     std::ranges::shuffle(players_, random);
     for (auto& player : players_) {
       const Reply reply = ask(*player);
+      player->contestant.checking_seconds += reply.checking_seconds;
       if (reply.status == Status::ok) continue;
       Reply& outcome = player->contestant.outcome;
       outcome.status = reply.status;

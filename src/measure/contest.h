@@ -17,6 +17,7 @@ struct Contestant {
   bool is_control = false;
   Reply outcome;  // What it said when prepared, with its RMS error; or its first failure.
   Rounds rounds;
+  double checking_seconds = 0;
 
   bool ok() const { return outcome.status == Status::ok; }
 };

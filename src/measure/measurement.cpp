@@ -56,6 +56,7 @@ Measurement summarise(const Contestant& contestant, bool keep_every_sample) {
   measurement.seconds = estimate_time(kept);
   measurement.mean_seconds = mean(seconds);
   measurement.min_seconds = std::ranges::min(seconds);
+  measurement.checking_seconds = contestant.checking_seconds;
   measurement.processes = std::ssize(kept);
   measurement.samples = std::ssize(seconds);
   return measurement;

@@ -20,6 +20,7 @@ struct Measurement {
   double min_seconds = 0;
   int64_t samples = 0;
   int64_t processes = 0;
+  double checking_seconds = 0;
   int64_t disturbed_samples = 0;    // Taken, though not all of them kept.
   std::optional<Estimate> speedup;  // Over the first backend.
   Slowdown slowdown = Slowdown::none;

@@ -81,6 +81,7 @@ void OperandPool::check_nothing_else_changed() const {
       const std::byte* const start = bases_[i] + region.offset;
       const std::byte* const end = start + region.bytes;
       if (const std::byte* const at = std::find_if(end, end + guard, changed); at != end + guard) {
+        if (at == end) throw WrongResult("memory was written just past the end of {}", region.name);
         throw WrongResult("memory was written {} bytes past the end of {}", at - end, region.name);
       }
       if (const std::byte* const at = std::find_if(start - guard, start, changed); at != start) {

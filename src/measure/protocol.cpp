@@ -50,6 +50,7 @@ void fields(Reply& x, auto field) {
   field("seconds", x.sample.seconds);
   field("lost_share", x.sample.lost_share);
   field("rms_error", x.rms_error);
+  field("checking_seconds", x.checking_seconds);
 }
 
 template <class Message>

@@ -49,6 +49,7 @@ struct Reply {
   int64_t pool_bytes = 0;
   Sample sample;
   double rms_error = 0;
+  double checking_seconds = 0;  // Spent on making operands and checking them, for this request.
 };
 
 inline std::string join_notes(const std::string& first, const std::string& second) {

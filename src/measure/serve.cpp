@@ -21,22 +21,36 @@
 namespace kb {
 namespace {
 
-// A library built with -ffast-math changes the floating-point mode when it is loaded.
-class StandardFloatMode {
+// The checker at work. It counts its time, and has the standard floating-point mode, which a
+// library built with -ffast-math changes when it is loaded.
+class Checking {
  public:
-  StandardFloatMode() {
+  explicit Checking(double& seconds) : seconds_(seconds) {
+    seconds_ -= monotonic_seconds();
     std::fegetenv(&saved_);
     std::fesetenv(FE_DFL_ENV);
   }
-  ~StandardFloatMode() { std::fesetenv(&saved_); }
+  ~Checking() {
+    std::fesetenv(&saved_);
+    seconds_ += monotonic_seconds();
+  }
 
  private:
+  double& seconds_;
   std::fenv_t saved_;
 };
 
 class Server {
  public:
   Reply answer(const Request& request) {
+    checking_seconds_ = 0;
+    Reply reply = serve(request);
+    reply.checking_seconds = checking_seconds_;
+    return reply;
+  }
+
+ private:
+  Reply serve(const Request& request) {
     using Kind = Request::Kind;
     if (request.version != kProtocolVersion) {
       throw Error("this build speaks worker protocol {}, not {}", kProtocolVersion,
@@ -65,7 +79,6 @@ class Server {
     throw Error("this build does not know request {}", static_cast<int>(request.kind));
   }
 
- private:
   void take_cpus(int threads) {
     cpus_ = cpus_for(threads);
     confine_to(cpus_);  // Undoes libgomp's pin, which other libraries' threads would inherit.
@@ -81,7 +94,7 @@ class Server {
     const Problem& problem = request.problems.at(0);
     gemm_ = open(request).prepare(problem);
     on_host_ = request.setup.target == "host_cpu";
-    const StandardFloatMode standard;
+    const Checking checking(checking_seconds_);
     data_.emplace(problem, gemm_->facts, request.seed, cpus_);
     pool_.emplace(problem, *data_, request.cold_cache ? backend_->last_level_cache_bytes() : 0);
     return {.note = join_notes(gemm_->facts.note, data_->note()),
@@ -113,7 +126,7 @@ class Server {
 
   double check_outputs() {
     gemm_->fetch();
-    const StandardFloatMode standard;
+    const Checking checking(checking_seconds_);
     try {
       return pool_->check_outputs(calls_since_load_);
     } catch (const WrongResult&) {
@@ -137,8 +150,12 @@ class Server {
 
   Reply last_call() {
     if (calls_since_load_ > 1) check_outputs();
-    pool_->poison_first_copy();
+    {
+      const Checking checking(checking_seconds_);
+      pool_->poison_first_copy();
+    }
     Reply reply = checked_call();
+    const Checking checking(checking_seconds_);
     pool_->check_nothing_else_changed();
     return reply;
   }
@@ -179,6 +196,7 @@ class Server {
   bool on_host_ = true;
   int64_t calls_since_load_ = 0;
   double call_seconds_ = 0;
+  double checking_seconds_ = 0;
 };
 
 Reply answer_or_explain(Server& server, const std::string& line) {

@@ -52,6 +52,7 @@ class Child {
   ~Child();
 
   Channel& channel() { return channel_; }
+  void send_signal(int signal) const;
   void pause();  // Returns once every thread has stopped.
   void resume();
   // The exit code, or minus the signal that ended it; nothing if it still runs after the timeout.
@@ -59,8 +60,6 @@ class Child {
   std::string output() const;  // What it has written to stdout and stderr.
 
  private:
-  void send_signal(int signal) const;
-
   pid_t pid_ = -1;
   bool own_group_;
   std::optional<int> status_;

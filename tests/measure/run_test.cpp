@@ -1,0 +1,143 @@
+#include <csignal>
+#include <thread>
+
+#include "faulty.h"
+#include "program.h"
+#include "support/process.h"
+
+namespace kb {
+namespace {
+
+bool soon(const std::function<bool()>& condition) {
+  for (int i = 0; i < 3000 && !condition(); ++i)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  return condition();
+}
+
+class Running : public ProgramTest {
+ protected:
+  static std::vector<std::string> quick(std::vector<std::string> more) {
+    more.insert(more.end(), {"--dtype", "f32", "--iterations", "1"});
+    return more;
+  }
+
+  std::vector<CsvRecord> rows_of(const std::vector<std::string>& arguments,
+                                 const std::vector<std::string>& environment = {}) {
+    const Outcome outcome = run(arguments, environment);
+    EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+    return parse_records(outcome.out);
+  }
+};
+
+TEST_F(Running, TheMainJobWritesCheckedRowsAndProvenance) {
+  const Outcome outcome =
+      run({"--dtype", "i8", "--config-regex", "gemm_(128_128_128|256_256_256)"});
+  ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+  EXPECT_THAT(outcome.err, HasSubstr("2 problems on 1 backend"));
+  EXPECT_THAT(outcome.out, HasSubstr("2 rows checked and ok"));
+  const auto rows = parse_records(read_file("results/latest.csv"));
+  ASSERT_EQ(rows.size(), 2U);
+  const CsvRecord& row = rows[0];
+  EXPECT_EQ(row.at("name"), "gemm_128_128_128_i8_i32_tB");
+  EXPECT_EQ(row.at("backend"), "native");
+  EXPECT_EQ(row.at("ok"), "True");
+  EXPECT_EQ(row.at("rms_error"), "0");
+  EXPECT_THAT(row.at("vmfb_hash"), testing::MatchesRegex("[0-9a-f]{32}"));
+  EXPECT_GE(std::stoi(row.at("processes")), 4);
+  for (const char* column :
+       {"median_microseconds", "noise_percent", "roofline_percent", "control_ratio"}) {
+    EXPECT_GT(std::stod(row.at(column)), 0) << column;
+  }
+  const Path csv = canonical(Path("results/latest.csv"));
+  EXPECT_THAT(outcome.out, HasSubstr(csv.filename().string()));
+  EXPECT_THAT(read_file(csv.string() + ".json"), HasSubstr(row.at("host")));
+}
+
+TEST_F(Running, RepeatedBackendsAreNumberedAndPairedAlsoThroughAnotherBuild) {
+  std::filesystem::copy_file(kProgram, "other build");
+  const auto rows = rows_of({"--dtype", "f32", "--shape", "16x16x16", "--backend", "native",
+                             "--backend", "native", "--backend",
+                             "native:exe=./other build,label=old", "--iterations", "9", "-o", "-"});
+  ASSERT_EQ(rows.size(), 3U);
+  EXPECT_EQ(rows[1].at("backend"), "native#2");
+  EXPECT_EQ(rows[2].at("backend"), "old");
+  EXPECT_EQ(rows[0].at("speedup"), "");
+  EXPECT_EQ(rows[2].at("vmfb_hash"), rows[0].at("vmfb_hash"));
+  EXPECT_EQ(rows[2].at("samples"), "9");
+  EXPECT_LT(std::stod(rows[2].at("speedup_low")), std::stod(rows[2].at("speedup")));
+  EXPECT_GT(std::stod(rows[2].at("speedup_high")), std::stod(rows[2].at("speedup")));
+}
+
+TEST_F(Running, TheGateFailsOnlyTheSlowerBackend) {
+  const auto gate = [&](const std::string& first, const std::string& second) {
+    return run(quick({"--shape", "4x4x4", "--threads", "1", "--backend", faulty(first), "--backend",
+                      faulty(second), "--fail_if_slower", "5"}));
+  };
+  const Outcome slower = gate("none", "slow");
+  EXPECT_EQ(slower.exit_code, 1) << slower.err;
+  EXPECT_THAT(slower.out, HasSubstr("SLOWER gemm_4_4_4_f32_f32_tB on slow"));
+  EXPECT_EQ(gate("slow", "none").exit_code, 0);
+}
+
+TEST_F(Running, AProblemTooLargeForMemoryIsSkippedWithBothSizes) {
+  const auto rows = rows_of(quick({"--shape", "4000000x4000000x8", "--shape", "4x4x4", "-o", "-"}));
+  ASSERT_EQ(rows.size(), 2U);
+  EXPECT_EQ(rows[0].at("status"), "unsupported");
+  EXPECT_THAT(rows[0].at("note"),
+              testing::MatchesRegex("needs .* TiB of memory; .*iB is available"));
+  EXPECT_EQ(rows[1].at("status"), "ok");
+  EXPECT_EQ(run(quick({"--shape", "4000000x4000000x8"})).exit_code, 2);
+}
+
+TEST_F(Running, TheUsersOpenMpSettingsChangeNothing) {
+  const auto arguments = quick({"--shape", "300x300x300", "-o", "-"});
+  const auto plain = rows_of(arguments);
+  const auto set =
+      rows_of(arguments, {"OMP_PROC_BIND=true", "OMP_NUM_THREADS=1", "OMP_THREAD_LIMIT=1"});
+  for (const char* column : {"threads", "kernel", "host", "ok"})
+    EXPECT_EQ(set.at(0).at(column), plain.at(0).at(column));
+}
+
+TEST_F(Running, AWorkloadEndsWithItsTotals) {
+  replace_file("model.csv", "M,N,K,dtype,count\n8,8,8,f32,1000000\n9,9,9,f32,1\n");
+  const Outcome outcome = run({"--problems", "model.csv", "--iterations", "1"});
+  EXPECT_THAT(outcome.out,
+              testing::ContainsRegex("native +gemm_8_8_8_f32_f32[_tB]* +1000000 .* 100.0%"));
+  EXPECT_THAT(outcome.out, HasSubstr("workload time"));
+}
+
+class Interrupting : public Running, public testing::WithParamInterface<int> {};
+
+TEST_P(Interrupting, KeepsFinishedRowsAndLeavesNoWorker) {
+  const auto arguments =
+      quick({"--shape", "4x4x4", "--shape", "5x5x5", "--shape", "6x6x6", "--backend",
+             "cblas:lib=" BUILD_DIR "/libfaulty_cblas.so", "-o", "out.csv"});
+  replace_file("out.csv", "an earlier run");
+  Launch launch{{kProgram}, {"FAULT=hang", "FAULT_M=5"}};
+  launch.arguments.insert(launch.arguments.end(), arguments.begin(), arguments.end());
+  Child program(launch);
+  ASSERT_TRUE(soon([] { return exists(Path("hanging")) && !read_file("hanging").empty(); }))
+      << program.output();
+  program.send_signal(GetParam());
+  EXPECT_EQ(program.wait(30), GetParam() == SIGKILL ? -SIGKILL : 128 + GetParam());
+  const Path worker = "/proc/" + read_file("hanging");
+  std::error_code gone;
+  EXPECT_TRUE(soon([&] { return read_symlink(worker / "exe", gone).empty(); }));
+  EXPECT_EQ(read_file("out.csv"), "an earlier run");
+  const auto kept = parse_records(read_file("out.csv.partial"));
+  ASSERT_EQ(kept.size(), 1U);
+
+  auto resume = arguments;
+  resume.emplace_back("--resume");
+  const Outcome resumed = run(resume);
+  ASSERT_EQ(resumed.exit_code, 0) << resumed.err;
+  const auto rows = parse_records(read_file("out.csv"));
+  ASSERT_EQ(rows.size(), 3U);
+  EXPECT_EQ(rows[0].at("mean_microseconds"), kept[0].at("mean_microseconds"));
+  EXPECT_EQ(rows[2].at("M"), "6");
+}
+
+INSTANTIATE_TEST_SUITE_P(Signals, Interrupting, testing::Values(SIGINT, SIGTERM, SIGKILL));
+
+}  // namespace
+}  // namespace kb
