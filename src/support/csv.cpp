@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/decimal_mark.h"
 #include "support/text.h"
 #include "support/utf8.h"
 
@@ -25,41 +26,6 @@ bool looks_like_formula(std::string_view text) {
 
 std::string column_key(std::string_view title) {
   return join(split(lower_case(title), " \t\r\n-_#"), "_");
-}
-
-// The decimal mark that the digits and marks of a number prove, or 0: "1,234" proves none.
-char proven_decimal_mark(std::string_view number) {
-  const size_t first = number.find_first_of(".,");
-  const size_t last = number.find_last_of(".,");
-  if (first == std::string_view::npos) return 0;
-  if (number[first] != number[last]) return number[last];
-  if (first != last) return number[last] == '.' ? ',' : '.';
-  const size_t digit = number.find_first_not_of("+-");
-  const bool could_group = number.size() - last == 4 && first > digit && first - digit <= 3 &&
-                           number[digit] != '0' &&
-                           number.find_first_of("eE") == std::string_view::npos;
-  return could_group ? '\0' : number[last];
-}
-
-// "1.234,5" with the mark ',' is 1234.5. Whatever groups digits must stand before three of them.
-std::optional<double> parse_with_mark(std::string_view text, char mark) {
-  const auto three_digits_at = [&](size_t at) {
-    return std::min(text.find_first_not_of("0123456789", at), text.size()) == at + 3;
-  };
-  const std::string_view groupers[] = {mark == '.' ? "," : ".", " ", "'", "\u00A0", "\u202F"};
-  std::string plain;
-  for (size_t i = text.starts_with('+') ? 1 : 0; i < text.size();) {
-    const auto* grouper = std::ranges::find_if(
-        groupers, [&](std::string_view sign) { return text.substr(i).starts_with(sign); });
-    if (grouper == std::end(groupers)) {
-      plain += text[i] == mark ? '.' : text[i];
-      ++i;
-      continue;
-    }
-    i += grouper->size();
-    if (plain.empty() || plain.find('.') != std::string::npos || !three_digits_at(i)) return {};
-  }
-  return parse_real(plain);
 }
 
 // Takes one line off the front of `text`, with its line break.
@@ -103,7 +69,7 @@ class CsvReader::Rows {
       : rest_(text), lines_read_(lines_before) {
     csv_init(&parser_, CSV_REPALL_NL);
     csv_set_delim(&parser_, separator);
-    csv_set_blk_size(&parser_, 1 << 16);
+    csv_set_blk_size(&parser_, 4096);
   }
   Rows(const Rows&) = delete;
   Rows& operator=(const Rows&) = delete;
@@ -142,6 +108,7 @@ class CsvReader::Rows {
 
   struct Header {
     std::vector<std::string> titles;
+    std::vector<std::string> keys;
     std::vector<std::string> missing;
     char separator = ',';
     int64_t line = 0;
@@ -154,12 +121,15 @@ class CsvReader::Rows {
     for (int number = 1; number <= kMaxTitleLines && !text.empty(); ++number) {
       const std::string_view candidate = take_line(text).substr(0, kMaxHeaderBytes);
       for (const char separator : {',', ';', '\t', '|'}) {
+        if (separator != ',' && candidate.find(separator) == std::string_view::npos) continue;
         Header header{.separator = separator, .line = number, .body = text};
         Rows cells(candidate, separator, 0);
         cells.next();
-        for (size_t i = 0; i < cells.size(); ++i) header.titles.push_back(column_key(cells[i]));
+        for (size_t i = 0; i < cells.size(); ++i) {
+          header.keys.push_back(column_key(header.titles.emplace_back(cells[i])));
+        }
         for (const std::string& name : required) {
-          if (!std::ranges::count(header.titles, column_key(name))) header.missing.push_back(name);
+          if (!std::ranges::count(header.keys, column_key(name))) header.missing.push_back(name);
         }
         if (header.missing.empty()) return header;
         if (header.missing.size() < best.missing.size()) best = std::move(header);
@@ -196,7 +166,8 @@ CsvReader::CsvReader(std::string_view text, std::string file_name,
     throw Error("{}, line {}: the header lacks the column{} {}", file_name_, found.line,
                 found.missing.size() == 1 ? "" : "s", join(found.missing, ", "));
   }
-  header_ = std::move(found.titles);
+  titles_ = std::move(found.titles);
+  header_ = std::move(found.keys);
   while (!header_.empty() && header_.back().empty()) header_.pop_back();
   separator_ = found.separator;
   body_ = found.body;
@@ -206,7 +177,7 @@ CsvReader::CsvReader(std::string_view text, std::string file_name,
 CsvReader::~CsvReader() = default;
 
 bool CsvReader::has_header(std::string_view text, const std::vector<std::string>& required) {
-  return Rows::find_header(utf8_text(text, "the file"), required).missing.empty();
+  return Rows::find_header(without_byte_order_mark(text), required).missing.empty();
 }
 
 CsvReader::Column CsvReader::column(std::initializer_list<std::string_view> names) const {
@@ -224,7 +195,7 @@ bool CsvReader::next() {
   const auto repeats_header = [&] {
     for (size_t i = header_.size(); i-- > 0;) {
       if (row[i].size() < header_[i].size()) return false;
-      if (column_key(utf8_text(row[i], file_name_)) != header_[i]) return false;
+      if (column_key(without_byte_order_mark(row[i])) != header_[i]) return false;
     }
     return true;
   };
@@ -264,7 +235,7 @@ std::optional<int64_t> CsvReader::integer(Column column) const {
   if (const std::optional<int64_t> plain = parse_integer(cell)) return plain;
   const double value = spelled_number(*column, true);
   if (value == std::floor(value) && std::abs(value) <= 0x1p53) return static_cast<int64_t>(value);
-  throw error(fmt::format("{} is '{}', which is {}", header_[*column], cell,
+  throw error(fmt::format("{} is '{}', which is {}", titles_[*column], cell,
                           std::abs(value) > 0x1p53 ? "too large" : "not a whole number"));
 }
 
@@ -273,7 +244,7 @@ double CsvReader::spelled_number(size_t column, bool whole) const {
   const std::optional<double> by_point = parse_with_mark(cell, '.');
   const std::optional<double> by_comma = parse_with_mark(cell, ',');
   if (!by_point && !by_comma) {
-    throw error(fmt::format("{} is '{}', which is not a number", header_[column], cell));
+    throw error(fmt::format("{} is '{}', which is not a number", titles_[column], cell));
   }
   if (!by_point || !by_comma) return by_point ? *by_point : *by_comma;
   if (cell.find_first_of(".,") == std::string_view::npos) return *by_point;
@@ -281,11 +252,12 @@ double CsvReader::spelled_number(size_t column, bool whole) const {
   char mark = proven_decimal_mark(cell);
   if (mark == 0) mark = decimal_mark();
   if (mark == 0 && separator_ == ',' && cell.find('.') != std::string_view::npos) mark = '.';
-  if (mark == 0 && whole && *by_point != std::floor(*by_point)) mark = ',';
-  if (mark == 0 && whole && *by_comma != std::floor(*by_comma)) mark = '.';
+  if (mark == 0 && whole && (!cell.ends_with("000") || lacks_decimals(column))) {
+    return std::abs(*by_point) > std::abs(*by_comma) ? *by_point : *by_comma;
+  }
   if (mark != 0) return mark == '.' ? *by_point : *by_comma;
   throw error(fmt::format("{} is '{}', which may mean {} or {}; write it without digit grouping",
-                          header_[column], cell, *by_point, *by_comma));
+                          titles_[column], cell, *by_point, *by_comma));
 }
 
 // From the first cell anywhere in the file that proves it.
@@ -298,6 +270,18 @@ char CsvReader::decimal_mark() const {
     }
   }
   return decimal_mark_.emplace('\0');
+}
+
+// A column shown to three decimals has them in every cell.
+bool CsvReader::lacks_decimals(size_t column) const {
+  if (std::ranges::count(columns_without_decimals_, column) > 0) return true;
+  for (Rows row(body_, separator_, 0); row.next();) {
+    const std::string_view cell = trim(row[column]);
+    if (cell.ends_with(".000") || cell.ends_with(",000") || !parse_with_mark(cell, '.')) continue;
+    columns_without_decimals_.push_back(column);
+    return true;
+  }
+  return false;
 }
 
 int64_t CsvReader::line() const { return rows_->line; }

@@ -50,13 +50,16 @@ class CsvReader {
   class Rows;
   double spelled_number(size_t column, bool whole) const;
   char decimal_mark() const;
+  bool lacks_decimals(size_t column) const;
 
   std::string file_name_;
   std::string_view body_;
   char separator_ = ',';
+  std::vector<std::string> titles_;  // As written, for messages.
   std::vector<std::string> header_;
   std::unique_ptr<Rows> rows_;
   mutable std::optional<char> decimal_mark_;  // 0 if no cell shows it.
+  mutable std::vector<size_t> columns_without_decimals_;
 };
 
 }  // namespace kb

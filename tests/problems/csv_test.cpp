@@ -14,7 +14,7 @@ TEST(Csv, GuardsFormulasButNotNumbers) {
 
 TEST(Csv, ReadsBackWhateverWasWritten) {
   std::mt19937 random(1);
-  const std::string alphabet = "a1,;\t\"' =+-@#\r\n.\xC3\xA9";
+  const std::string alphabet = "a1,;\t\"' =+-@#\r\n.\xC3\xA9\xFE\xFF";
   std::vector<std::string> cells(6000);
   std::string text = "left,key,right\n";
   for (size_t i = 0; i < cells.size(); ++i) {

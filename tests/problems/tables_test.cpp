@@ -67,6 +67,12 @@ TEST_F(Tables, AreReadAsPeopleSaveThem) {
   }
 }
 
+TEST_F(Tables, MayGroupDigitsAndEndWithATotal) {
+  EXPECT_THAT(import("layer;M;N;K;dtype\na;7.000;2;3;i8\nb;16;2;3;i8\nTotal;7.016;4;6;\n"),
+              ElementsAre("7000x2x3:NT i8>i8 *1", "16x2x3:NT i8>i8 *1"));
+  EXPECT_THAT(notices_, HasSubstr("a heading or a total (first at input, line 4)"));
+}
+
 TEST_F(Tables, SayWhatTheyAssumeAndMayBeColumnMajor) {
   EXPECT_EQ(import("M,N,K,colour\n1,2,3,red\n").size(), 4U);
   EXPECT_THAT(notices_, HasSubstr("columns not used: colour"));
@@ -105,8 +111,8 @@ TEST_F(Tables, AreNarrowedByTheirOwnTagsAndJoinedByTheCatalogues) {
 
 TEST_F(Tables, AreRefusedWithTheLine) {
   const std::pair<std::string, std::string> cases[] = {
-      {"M,N,K\n1,2,3\n\n1,two,3\n", "line 4: n is 'two'"},
-      {"M,N,K\n1,2.5,3\n", "line 2: n is '2.5', which is not a whole number"},
+      {"M,N,K\n1,2,3\n\n1,two,3\n", "line 4: N is 'two'"},
+      {"M,N,K\n1,2.5,3\n", "line 2: N is '2.5', which is not a whole number"},
       {"M,N,K\n1,,3\n", "line 2: N is empty"},
       {"M,N,K\n-1,2,3\n", "line 2: M is -1"},
       {"M,N,K\n4,096,2,3\n", "line 2: 4 cells under a header of 3"},

@@ -82,7 +82,7 @@ class BatchFileReader {
 
  private:
   void read_word(std::string_view word) {
-    if (word.empty() || word == "\\") return;
+    if (word.empty() || word == "\\" || word.starts_with("-v")) return;
     if (word.ends_with("benchdnn") || word == "--reset") return options_.clear();
     if (!take_prefix(word, "--")) return read_problem(word);
     const bool has_value = contains(word, "=");

@@ -93,10 +93,17 @@ class TableReader {
     }
   }
 
+  // A spreadsheet's total has the sums of M, N and K, which make no problem.
+  bool is_total_or_heading() const {
+    constexpr std::string_view kTotals[] = {"total", "totals", "total:", "subtotal", "grand total"};
+    size_t first = 0;
+    while (first + 1 < csv_.header().size() && csv_.text(first).empty()) ++first;
+    return std::ranges::count(kTotals, word(first)) + std::ranges::count(kTotals, word(tag_)) > 0 ||
+           (word(n_).empty() && word(k_).empty() && !parse_real(word(m_)));
+  }
+
   void read_row() {
-    if (word(n_).empty() && word(k_).empty() && !parse_real(word(m_))) {
-      return workload_.skip("a row without sizes, such as a heading or a total", 0);
-    }
+    if (is_total_or_heading()) return workload_.skip("a heading or a total", 0);
     Call call{{.m = size(m_, "M"), .n = size(n_, "N"), .k = size(k_, "K")}};
     call.problem.trans_a = is_transposed(trans_a_);
     call.problem.trans_b = is_transposed(trans_b_);
