@@ -1,6 +1,7 @@
 include(GNUInstallDirs)
 
 install(TARGETS kernel-bench)
+install(PROGRAMS scripts/slurm-shards DESTINATION ${CMAKE_INSTALL_DATADIR}/kernel-bench)
 install(DIRECTORY include/kernel_bench TYPE INCLUDE)
 install(DIRECTORY configs examples DESTINATION ${CMAKE_INSTALL_DATADIR}/kernel-bench)
 install(DIRECTORY docs TYPE DOC)

@@ -56,6 +56,8 @@ ResultRow measured_row(ResultRow row, const Measurement& measurement,
     row.control_ratio = ratio->figure();
     row.control_noise_percent = ratio->noise_percent();
   }
+  if (const auto& latency = measurement.core_latency_seconds)
+    row.core_latency_nanoseconds = *latency * 1e9;
   if (measurement.slowdown == Slowdown::confirmed) row.note = join_notes(kConfirmedNote, row.note);
   if (measurement.slowdown == Slowdown::unresolved)
     row.note = join_notes(kUnresolvedNote, row.note);

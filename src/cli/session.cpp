@@ -196,7 +196,8 @@ class SessionRun {
     }
     if (disturbed_samples_ > 0) {
       result_.provenance.disturbances.push_back(
-          fmt::format("other processes interrupted {}", counted(disturbed_samples_, "sample")));
+          fmt::format("other processes or a move of the cores disturbed {}",
+                      counted(disturbed_samples_, "sample")));
     }
     for (const auto& [label, seconds] : checking_seconds_) {
       result_.provenance.backends[label]["checking_seconds"] = fmt::format("{:.3f}", seconds);

@@ -16,15 +16,15 @@ namespace {
 constexpr double kTightPercent = 0.75;
 
 Effort screening_effort(const MeasureSettings& settings) {
-  return {.least_rounds = 6,
-          .most_rounds = 16,
+  return {.least_rounds = 8,
+          .most_rounds = 24,
           .usual_seconds = 0.5,
           .most_seconds = 2,
           .samples = settings.iterations};
 }
 
 constexpr Effort kConfirmingEffort{
-    .least_rounds = 6, .most_rounds = 100, .usual_seconds = 10, .most_seconds = HUGE_VAL};
+    .least_rounds = 6, .most_rounds = 200, .usual_seconds = 10, .most_seconds = HUGE_VAL};
 
 int64_t pool_bytes(const Problem& problem, const MeasureSettings& settings) {
   return OperandPool::bytes_needed(problem,
@@ -105,18 +105,23 @@ class Group {
     return results(contestants, effort);
   }
 
-  std::vector<Measurement> results(const std::vector<Contestant>& contestants,
+  std::vector<Measurement> results(std::vector<Contestant> contestants,
                                    const Effort& effort) const {
+    const Rounds* const control =
+        control_ && contestants.back().ok() ? &contestants.back().rounds : nullptr;
     std::vector<Measurement> measurements;
     for (size_t i = 0; i < backends_.size(); ++i) {
-      const Contestant& contestant = contestants[i];
+      Contestant& contestant = contestants[i];
+      if (control != nullptr && contestant.ok())
+        contestant.rounds = at_usual_placement(contestant.rounds, *control);
       Measurement& m = measurements.emplace_back(summarise(contestant, effort.samples.has_value()));
       if (!contestant.ok()) continue;
       if (i > 0 && contestants[0].ok())
         m.speedup = estimate_ratio(contestants[0].rounds, contestant.rounds);
-      if (control_ && contestants.back().ok()) {
+      if (control != nullptr) {
+        m.core_latency_seconds = usual_core_latency(*control);
         m.control = control_->name();
-        m.control_ratio = estimate_ratio(contestant.rounds, contestants.back().rounds);
+        m.control_ratio = estimate_ratio(contestant.rounds, *control);
       }
     }
     return measurements;

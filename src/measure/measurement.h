@@ -26,6 +26,7 @@ struct Measurement {
   Slowdown slowdown = Slowdown::none;
   std::string control;
   std::optional<Estimate> control_ratio;
+  std::optional<double> core_latency_seconds;
 };
 
 // One measurement for each backend. `comparisons` is the number in the whole run, for which the

@@ -49,6 +49,7 @@ void fields(Reply& x, auto field) {
   field("pool_bytes", x.pool_bytes);
   field("seconds", x.sample.seconds);
   field("lost_share", x.sample.lost_share);
+  field("core_latency", x.sample.core_latency);
   field("rms_error", x.rms_error);
   field("checking_seconds", x.checking_seconds);
 }

@@ -35,8 +35,9 @@ struct Request {
 };
 
 struct Sample {
-  double seconds = 0;     // For one call.
-  double lost_share = 0;  // Of the sample, during which another process had one of its CPUs.
+  double seconds = 0;       // For one call.
+  double lost_share = 0;    // Of the sample, during which another process had one of its CPUs.
+  double core_latency = 0;  // The control reports it, as from core_latency_seconds().
 };
 
 struct Reply {

@@ -54,6 +54,33 @@ Rounds least_disturbed(const Rounds& rounds) {
   }
 }
 
+std::optional<double> usual_core_latency(const Rounds& control) {
+  std::vector<double> latencies;
+  for (const std::vector<Sample>& round : control) {
+    for (const Sample& sample : round) {
+      if (sample.core_latency > 0) latencies.push_back(sample.core_latency);
+    }
+  }
+  if (latencies.empty()) return std::nullopt;
+  // Not the mean of the middle two, which may belong to different placements.
+  std::ranges::sort(latencies);
+  return latencies[(latencies.size() - 1) / 2];
+}
+
+Rounds at_usual_placement(Rounds rounds, const Rounds& control) {
+  constexpr double kLeastMove = 2;
+  const double usual = usual_core_latency(control).value_or(0);
+  for (size_t round = 0; round < rounds.size(); ++round) {
+    for (size_t turn = 0; turn < rounds[round].size(); ++turn) {
+      const double latency = control[round][turn].core_latency;
+      if (latency > 0 && std::max(latency, usual) > kLeastMove * std::min(latency, usual)) {
+        rounds[round][turn].lost_share = 1;
+      }
+    }
+  }
+  return rounds;
+}
+
 Estimate estimate_time(const Rounds& rounds) { return estimate(rounds, kLoneTimeMargin); }
 
 Estimate estimate_ratio(const Rounds& numerator, const Rounds& denominator) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "measure/protocol.h"
@@ -16,6 +16,11 @@ inline constexpr double kDisturbedShare = 0.02;
 
 // Without the disturbed samples or, where that leaves too few, without the most disturbed.
 Rounds least_disturbed(const Rounds& rounds);
+
+// The median of the control's samples that have one.
+std::optional<double> usual_core_latency(const Rounds& control);
+// Marks as disturbed the turns in which the cores lay nearer or further apart than usual.
+Rounds at_usual_placement(Rounds rounds, const Rounds& control);
 
 // The median of each process, and then their geometric mean, whose spread gives the error.
 Estimate estimate_time(const Rounds& rounds);

@@ -8,10 +8,10 @@ namespace {
 
 constexpr double kShortestSample = 1e-3;
 constexpr double kLongestBatch = 0.02;  // Of a quick backend's calls, beside a slow one's one call.
-constexpr double kTooLongToWaste = 2;
-constexpr double kSecondsPerRound = 0.04;  // Of samples, for the slowest backend.
+constexpr double kTooLongToWaste = 1;
+constexpr double kSecondsPerRound = 0.02;  // Of samples, for the slowest backend.
 constexpr int64_t kLeastSamples = 3;
-constexpr int64_t kMostSamples = 10;
+constexpr int64_t kMostSamples = 5;
 constexpr int kFewestProcesses = 4;  // Fewer give a wider interval than the floor for one.
 constexpr int kPatience = 3;         // How many times the usual effort a busy machine is worth.
 
@@ -50,11 +50,11 @@ int64_t Sampler::planned_samples() const {
     return (*effort_.samples - samples_) / rounds_left;
   }
   const double call = quickest_.slowest_seconds;
-  if (call > kTooLongToWaste) return 1;
+  if (call > kTooLongToWaste) return call > 4 * kTooLongToWaste ? 1 : 2;  // And the first call.
   const double affordable =
       one_process_ ? effort_.most_seconds / 2 / quickest_.total_seconds : kSecondsPerRound / call;
   return std::llround(std::clamp<double>(affordable, kLeastSamples,
-                                         one_process_ ? 2 * kMostSamples : kMostSamples));
+                                         one_process_ ? 4 * kMostSamples : kMostSamples));
 }
 
 bool Sampler::wants_turn() const {
@@ -93,12 +93,11 @@ bool Sampler::wants_round(bool settled) const {
   if (one_process_) return false;
   if (rounds_ < kFewestProcesses) return true;
   if (effort_.samples) return false;
-  const double end = clock_() - start_ + round_seconds_;
-  if (clean_rounds_ < effort_.least_rounds)
-    return end < std::min(effort_.most_seconds, 2 * kPatience * effort_.usual_seconds);
-  const double budget =
-      effort_.usual_seconds * std::min<double>(kPatience, 1.0 * rounds_ / clean_rounds_);
-  return !settled && clean_rounds_ < effort_.most_rounds && end < budget;
+  const bool too_few = clean_rounds_ < effort_.least_rounds;
+  const double patience = std::min<double>(kPatience, (rounds_ + 1.0) / (clean_rounds_ + 1));
+  const double budget = effort_.usual_seconds * patience * (too_few ? 2 : 1);
+  if (clock_() - start_ + round_seconds_ > budget) return false;
+  return too_few || (!settled && clean_rounds_ < effort_.most_rounds);
 }
 
 }  // namespace kb

@@ -11,6 +11,7 @@
 #include "backends/registry.h"
 #include "machine/machine.h"
 #include "measure/control.h"
+#include "measure/core_latency.h"
 #include "measure/operand_pool.h"
 #include "measure/protocol.h"
 #include "measure/sampler.h"
@@ -72,7 +73,7 @@ class Server {
       case Kind::first_call:
         return first_call();
       case Kind::sample:
-        return {.sample = sample(request.seconds)};
+        return {.sample = pool_ ? sample(request.seconds) : control_sample(request)};
       case Kind::last_call:
         return last_call();
     }
@@ -185,6 +186,13 @@ class Server {
       // Far too short if the estimate came from a first call that loaded or compiled code.
       if (timed.seconds * static_cast<double>(calls) > seconds / 4) return timed;
     }
+  }
+
+  Sample control_sample(const Request& request) {
+    const double latency = core_latency_seconds(request.setup.threads);
+    Sample timed = sample(request.seconds);
+    timed.core_latency = latency;
+    return timed;
   }
 
   std::span<const int> cpus_;

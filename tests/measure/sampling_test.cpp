@@ -41,7 +41,7 @@ Played play(const Effort& effort, double call, bool settled, double first_call =
 
 TEST(Sampling, SmallProblemsGetSeveralProcessesAndMoreUntilSettled) {
   EXPECT_EQ(play(kEffort, 1e-6, true).rounds, 6);
-  EXPECT_EQ(play(kEffort, 1e-6, true).samples, 60);
+  EXPECT_EQ(play(kEffort, 1e-6, true).samples, 30);
   EXPECT_EQ(play(kEffort, 1e-6, false).rounds, 16);
   EXPECT_LE(play(kEffort, 4e-3, false).seconds, kEffort.usual_seconds);
 }
@@ -56,14 +56,14 @@ TEST(Sampling, LongProblemsGetOneProcessAndFewCalls) {
 TEST(Sampling, ASlowFirstCallIsNoSampleAndDoesNotMakeAProblemLong) {
   const Played played = play(kEffort, 1e-4, true, 0.3);
   EXPECT_GE(played.rounds, 4);
-  EXPECT_EQ(played.samples, 10 * played.rounds);
-  EXPECT_EQ(play(kEffort, 3, true, 9).samples, 1);
+  EXPECT_EQ(played.samples, 5 * played.rounds);
+  EXPECT_EQ(play(kEffort, 5, true, 9).samples, 1);
 }
 
 TEST(Sampling, ABusyMachineGetsMoreTimeButNotWithoutEnd) {
   const Played played = play(kEffort, 1e-3, true, 0, true);
   EXPECT_GT(played.rounds, 6);
-  EXPECT_LE(played.seconds, kEffort.most_seconds);
+  EXPECT_LE(played.seconds, 3);
 }
 
 TEST(Sampling, AFixedCountIsExact) {
@@ -107,6 +107,15 @@ TEST(Pairing, DisturbedSamplesAreSetAsideOrWidenTheInterval) {
   const Estimate wholly = estimate_time(least_disturbed(Rounds(6, {{2.0, 0.5}, {2.0, 0.5}})));
   EXPECT_DOUBLE_EQ(wholly.figure(), 2);
   EXPECT_LT(wholly.low(), 1);
+}
+
+TEST(Pairing, TurnsInWhichTheCoresHadMovedAreSetAside) {
+  Rounds times(5, {{1.0}, {1.0}});
+  Rounds control(5, {{1.0, 0, 80e-9}, {1.0, 0, 90e-9}});
+  times.resize(8, {{2.0}, {2.0}});
+  control.resize(8, {{1.0, 0, 400e-9}, {1.0, 0, 400e-9}});
+  EXPECT_EQ(usual_core_latency(control), 90e-9);
+  EXPECT_DOUBLE_EQ(estimate_time(least_disturbed(at_usual_placement(times, control))).figure(), 1);
 }
 
 TEST(Pairing, OneProcessGetsANoiseFloor) {
