@@ -39,13 +39,14 @@ void TaskRunner::multiply_axpy(const Visit& visit, const Block& next_b) {
 
   // Panels that reach past a row's end or the last row go through a padded copy.
   const int64_t done = strip.panels * panel_columns_;
-  strip.b = packed_b_;
+  char* padded = packed_b_.front().data;
+  strip.b = padded;
   strip.b_stride = panel_columns_ * element;
   strip.panels = 1;
   for (int64_t column = done; column < columns; column += panel_columns_) {
-    std::memset(packed_b_, 0, strip.steps * family_.word_depth * strip.b_stride);
+    std::memset(padded, 0, strip.steps * family_.word_depth * strip.b_stride);
     for (int64_t k = 0; k < depth; ++k) {
-      std::memcpy(packed_b_ + k * strip.b_stride, b.data + k * b.stride + column * element,
+      std::memcpy(padded + k * strip.b_stride, b.data + k * b.stride + column * element,
                   std::min(panel_columns_, columns - column) * element);
     }
     multiply_axpy_strips(strip, {visit.sums.data + column * word, sums_stride_}, rows);

@@ -54,6 +54,8 @@ struct Plan {
   Extent task;         // or this much of one,
   Extent block;        // and goes through it in blocks that suit the caches.
   bool prefetches;     // The operands do not stay in the cores' own caches.
+  bool streams;        // Reading A takes much of the time.
+  bool keeps_b;        // All blocks of a task's B stay packed, for the next task.
   double cycles;
 
   std::string name() const;

@@ -85,6 +85,10 @@ void block_tiles(Plan& plan, const CostModel& model) {
     }
   }
   plan.block.rows = task.rows;
+  plan.keeps_b = task.columns == plan.block.columns &&
+                 padded_columns * task.depth <= block_words * family.word_depth;
+  plan.streams =
+      plan.prefetches && plan.route != Route::interleaved && task.columns <= 4 * family.lanes;
 }
 
 // Tasks whose B is one block share its packing, so more of them cost little.
@@ -92,11 +96,10 @@ void subdivide(Plan& plan) {
   const int64_t wanted = std::min<int64_t>(kTasksPerThread * plan.threads,
                                            plan.cycles * plan.threads / kLeastTaskCycles);
   const int64_t factor = wanted / plan.task_count();
-  if (plan.threads == 1 || factor < 2) return;
+  if (plan.threads == 1 || factor < 2 || plan.streams) return;
   if (plan.task_batch > 1) {
     plan.task_batch = divide_up(plan.task_batch, factor);
-  } else if (plan.route != Route::axpy && plan.block.depth >= plan.task.depth &&
-             plan.block.columns >= plan.task.columns) {
+  } else if (plan.keeps_b) {
     plan.task.rows = piece_size(plan.task.rows, round_up(plan.task.rows / factor, 48), 48);
     plan.block.rows = plan.task.rows;
   }

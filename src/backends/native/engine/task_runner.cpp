@@ -47,12 +47,14 @@ TaskRunner::TaskRunner(const Plan& plan)
   const int64_t a_bytes = staged_rows * spaced(words * word);
   const int64_t sum_rows = split         ? 0
                            : keeps_sums_ ? round_up(plan.task.rows, lanes) + lanes
-                                         : kGroupRows;
+                                         : kSpacedStrips * kTileRows;
   const int64_t sums_bytes = sum_rows * sums_stride_;
 
-  scratch_ = Scratch(b_bytes + a_bytes + sums_bytes + kGroupRows * kGroupRows * word);
-  packed_b_ = scratch_.data();
-  staged_a_ = {packed_b_ + b_bytes, spaced(words * word)};
+  const int64_t b_blocks = plan.keeps_b ? divide_up(plan.task.depth, plan.block.depth) : 1;
+
+  scratch_ = Scratch(b_blocks * b_bytes + a_bytes + sums_bytes + kGroupRows * kGroupRows * word);
+  for (int64_t i = 0; i < b_blocks; ++i) packed_b_.push_back({scratch_.data() + i * b_bytes});
+  staged_a_ = {scratch_.data() + b_blocks * b_bytes, spaced(words * word)};
   sums_ = staged_a_.data + a_bytes;
   turned_ = sums_ + sums_bytes;
 }
@@ -96,6 +98,7 @@ void TaskRunner::run(const Task& task, const Task* next) {
   };
   const int64_t end = task.product + task.products;
   for (int64_t product = task.product; product < end; ++product) {
+    size_t index = 0;
     char* sums = sums_;
     if (matrices_.parts != nullptr) {
       const int64_t part = product * plan_.depth_parts() + task.origin.depth / plan_.task.depth;
@@ -113,6 +116,7 @@ void TaskRunner::run(const Task& task, const Task* next) {
         origin.columns = task.origin.columns + column;
         const Visit visit = {
             .product = product,
+            .index = index++,
             .origin = origin,
             .size = {task.size.rows, std::min(block.columns, task.size.columns - column), depth},
             .sums = {sums + (keeps_sums_ ? column * family_.word_bytes : 0), sums_stride_},

@@ -29,7 +29,7 @@ class alignas(2 * kCacheLine) TaskRunner {
 
   void begin_call(const Matrices& matrices) {
     matrices_ = matrices;
-    packed_from_ = nullptr;
+    for (PackedBlock& block : packed_b_) block.source = nullptr;
   }
   // `next` is the task that will probably follow, or null.
   void run(const Task& task, const Task* next);
@@ -44,6 +44,7 @@ class alignas(2 * kCacheLine) TaskRunner {
   // A block of one product, and where its sums are kept.
   struct Visit {
     int64_t product;
+    size_t index;  // Among the task's blocks.
     Extent origin;
     Extent size;
     Rows sums;
@@ -51,8 +52,15 @@ class alignas(2 * kCacheLine) TaskRunner {
     bool last;
   };
 
+  struct PackedBlock {
+    char* data;
+    const char* source;
+  };
+  class StripPass;
+
   // Rows are merged in groups that fill both tiles and transposed squares.
   static constexpr int64_t kGroupRows = 48;
+  static constexpr int64_t kSpacedStrips = 16;
 
   Block a_block(int64_t product, const Extent& origin, int64_t rows, int64_t depth) const;
   Block b_block(int64_t product, const Extent& origin, int64_t columns, int64_t depth) const;
@@ -73,13 +81,12 @@ class alignas(2 * kCacheLine) TaskRunner {
   int64_t part_bytes_;
 
   Scratch scratch_;
-  char* packed_b_;
+  std::vector<PackedBlock> packed_b_;
   Rows staged_a_;
   char* sums_;
   char* turned_;
 
   Matrices matrices_ = {};
-  const char* packed_from_ = nullptr;  // The block of B that `packed_b_` holds.
 };
 
 }  // namespace kb::native

@@ -49,21 +49,33 @@ struct Lookahead {
   int64_t burst_bytes;
 };
 
-// A few rows of A times some panels of packed B. The kernel leaves the pointers at the next panel.
-struct Strip {
-  const char* a;
-  int64_t a_stride;
-  const char* b;
+// The rows of a strip, `stride` apart, and the distance to those of the next strip.
+template <class Pointer>
+struct StripRows {
+  Pointer data;
+  int64_t stride;
+  int64_t next;
+};
+
+// Strips of a few rows of A, each times the same panels of packed B.
+struct Strips {
+  int64_t count;
+  int64_t panels;
   int64_t steps;
   int64_t tail_bytes;  // Of each row of A, after the last whole step.
-  int64_t panels;
-  Rows earlier;  // Sums to add, or null.
-  Rows out;
+  StripRows<const char*> a;
+  const char* b;
+  StripRows<const char*> earlier;  // Sums to add, or null.
+  StripRows<char*> out;
   Element result;      // Only wide tiles narrow; the others store sums, in whole vectors.
   int64_t last_lanes;  // Columns in a panel's last vector.
-  const char* next_a;  // Prefetched: kTileRows rows, which advance by `next_step`.
-  int64_t next_stride;
-  int64_t next_step;
+
+  // For each cache line that they finish in a row of A, kernels prefetch one in each of these rows,
+  // and move along them by `ahead_step`. For the last `late_steps`, they first move on by `jump`.
+  StripRows<const char*> ahead;
+  int64_t ahead_step;
+  int64_t late_steps;
+  int64_t jump;
   Lookahead next_b;
 };
 
@@ -94,7 +106,7 @@ struct Merge {
 struct Tiles {
   int spread;
   void (*pack)(const Block& b, char* panels);
-  void (*multiply[kTileRows][kMaxTileVectors])(Strip&);  // [rows - 1][vectors - 1], with gaps
+  void (*multiply[kTileRows][kMaxTileVectors])(Strips&);  // [rows - 1][vectors - 1], with gaps
 };
 
 // Everything for one operand type on one instruction set.

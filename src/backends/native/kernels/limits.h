@@ -39,7 +39,7 @@ int64_t spin(int64_t rounds) {
 
 // Several streams at once keep more reads in flight than one does.
 template <class Isa>
-void read_memory(const char* data, int64_t bytes, bool prefetch) {
+void read_memory(const char* data, int64_t bytes, bool ask_ahead) {
   using V = Vector<uint32_t, Isa::kBytes>;
   constexpr int kStreams = 4;
   constexpr int64_t kDistance = 2048;
@@ -48,7 +48,7 @@ void read_memory(const char* data, int64_t bytes, bool prefetch) {
   for (int64_t at = 0; at < length; at += kCacheLine) {
     KB_UNROLL for (int s = 0; s < kStreams; ++s) {
       const char* line = data + s * length + at;
-      if (prefetch) prefetch_to_l2(line + kDistance);
+      if (ask_ahead) prefetch(line + kDistance);
       KB_UNROLL for (int i = 0; i < kCacheLine; i += sizeof(V)) seen[s] |= load<V>(line + i);
     }
   }

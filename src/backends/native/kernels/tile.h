@@ -18,6 +18,11 @@ KB_INLINE void fold(V* sums) {
   }
 }
 
+template <int First>
+struct RotateFrom {
+  static constexpr int at(int i, int count) { return (First + i) % count; }
+};
+
 // The micro-kernel of every route that packs B. A step multiplies `Spread` words from each row of
 // A, repeated across a vector, by `Vectors` vectors of B. With a spread of 1 that is the usual
 // outer product, and with a spread of a whole vector it is a block of dot products.
@@ -31,12 +36,14 @@ struct Tile {
   static constexpr int kStepBytes = Spread * F::kStoredWordBytes;
   static constexpr int kStepsPerLine = kCacheLine / kStepBytes;
   static constexpr int kOutVectors = divide_up(Vectors, Spread);
+  // With less work than this for each line, the loads run far enough ahead by themselves.
+  static constexpr bool kPrefetches = Vectors * kStepsPerLine * kBytes > 2 * kCacheLine;
 
-  static KB_INLINE void step(Sums& sums, const char* a, int64_t a_stride, const char* b) {
+  static KB_INLINE void step(Sums& sums, const char* a, const RowOffsets& rows, const char* b) {
     V columns[Vectors];
     KB_UNROLL for (int v = 0; v < Vectors; ++v) columns[v] = load<V>(b + v * kBytes);
     KB_UNROLL for (int r = 0; r < Height; ++r) {
-      V row = F::template repeated<Spread>(a + r * a_stride);
+      V row = F::template repeated<Spread>(rows.of(a, r));
       if constexpr (Math::kOffset && Spread > 1) row = make_unsigned(row);
       KB_UNROLL for (int v = 0; v < Vectors; ++v) {
         sums[r][v] = Math::multiply_add(sums[r][v], row, columns[v]);
@@ -44,87 +51,119 @@ struct Tile {
     }
   }
 
-  static KB_INLINE void accumulate(Sums& sums, Strip& strip, const char* tail) {
-    const char* a = strip.a;
-    const char* b = strip.b;
-    const char* next_a = strip.next_a;
-    int64_t a_stride = strip.a_stride;
-    int64_t steps = strip.steps;
+  // Runs along K in up to three stretches: the early steps, the late ones and the tail.
+  static KB_INLINE void accumulate(Sums& sums, Strips& strips, const char* a, const char*& b,
+                                   const char*& ahead, const V* tail) {
     KB_UNROLL for (int v = 0; v < Vectors; ++v) {
       const V start = Math::kOffset ? load<V>(b + v * kBytes) : V{};
       KB_UNROLL for (int r = 0; r < Height; ++r) sums[r][v] = start;
     }
     if (Math::kOffset) b += Vectors * kBytes;
-    for (;;) {
+    RowOffsets rows(strips.a.stride);
+    int64_t steps = strips.steps - strips.late_steps;
+    for (int stretch = 0;; ++stretch) {
       while (steps > 0) {
-        KB_UNROLL for (int r = 0; r < Height; ++r) prefetch_to_l2(next_a + r * strip.next_stride);
-        next_a += strip.next_step;
-        if constexpr (Spread == 1) advance(strip.next_b);
-        int64_t now = least(steps, kStepsPerLine);
+        if constexpr (kPrefetches) {
+          KB_UNROLL for (int r = 0; r < Height; ++r) {
+            prefetch(Spread > 1 ? rows.of(ahead, r) : ahead + r * strips.ahead.stride);
+          }
+          ahead += strips.ahead_step;
+          keep_in_register(ahead);
+        }
+        if constexpr (Spread == 1) advance(strips.next_b);
+        int64_t now = kPrefetches ? least(steps, kStepsPerLine) : steps;
         steps -= now;
         do {
-          step(sums, a, a_stride, b);
+          step(sums, a, rows, b);
           a += kStepBytes;
+          keep_in_register(a);
           b += Vectors * kBytes;
         } while (--now > 0);
       }
-      if (Spread == 1 || tail == nullptr) break;
-      a = tail;
-      a_stride = kBytes;
-      steps = 1;
-      tail = nullptr;
+      if (__builtin_expect(stretch == 0 && strips.late_steps > 0, 0)) {
+        ahead += strips.jump;
+        steps = strips.late_steps;
+      } else if (__builtin_expect(Spread > 1 && stretch < 2 && strips.tail_bytes > 0, 0)) {
+        a = reinterpret_cast<const char*>(tail);
+        rows = RowOffsets(kBytes);
+        steps = 1;
+        stretch = 2;
+      } else {
+        break;
+      }
     }
-    strip.b = b;
-    strip.next_a = next_a;
+  }
+
+  // Leaves each row's results at the start of that row's sums.
+  template <int... Row>
+  static KB_INLINE void fold_rows(Sums& sums, std::integer_sequence<int, Row...>) {
+    constexpr int kPadded = Vectors == 3 ? 4 : Vectors;
+    constexpr int kLanes = Math::kLanes;
+    constexpr int kColumns = kPadded * kLanes / Spread;
+    V all[Height * kPadded];
+    KB_UNROLL for (int i = 0; i < Height * kPadded; ++i) {
+      all[i] = sums[i / kPadded][least(i % kPadded, Vectors - 1)];
+    }
+    fold<Spread, Height * kPadded>(all);
+    KB_UNROLL for (int v = 0; v < kOutVectors; ++v) {
+      ((sums[Row][v] = shuffle<Math::kWordBytes, RotateFrom<Row * kColumns>>(
+            all[Row * kColumns / kLanes + v], V{})),
+       ...);
+    }
   }
 
   template <Element Result>
-  static KB_INLINE void store_results(Sums& sums, Strip& strip) {
+  static KB_INLINE void store_results(Sums& sums, const Strips& strips, int64_t strip,
+                                      int64_t panel) {
     constexpr int64_t kVectorBytes = Math::kLanes * bytes_of(Result);
-    const int64_t last_bytes = strip.last_lanes * bytes_of(Result);
-    const Rows out = strip.out;
-    KB_UNROLL for (int r = 0; r < Height; ++r) {
+    const int64_t last_bytes = strips.last_lanes * bytes_of(Result);
+    const int64_t stride = strips.out.stride;
+    char* to = strips.out.data + strip * strips.out.next + panel * kOutVectors * kVectorBytes;
+    KB_UNROLL for (int r = 0; r < Height; ++r, to += stride) {
       KB_UNROLL for (int v = 0; v < kOutVectors; ++v) {
-        char* to = out.data + r * out.stride + v * kVectorBytes;
         if (Spread > 1 || v + 1 < Vectors) {
-          store(to, narrow<Isa, Result>(sums[r][v]));
+          store(to + v * kVectorBytes, narrow<Isa, Result>(sums[r][v]));
         } else {
-          Isa::store_part(to, narrow<Isa, Result>(sums[r][v]), last_bytes);
+          Isa::store_part(to + v * kVectorBytes, narrow<Isa, Result>(sums[r][v]), last_bytes);
         }
       }
     }
-    strip.out.data = out.data + kOutVectors * kVectorBytes;
   }
 
-  static void multiply(Strip& strip) {
-    // The last, partial step runs on a padded copy: what follows a row may be NaN, or unmapped.
-    V tail[Height];
-    const bool has_tail = Spread > 1 && strip.tail_bytes > 0;
-    if (has_tail) {
-      for (int r = 0; r < Height; ++r) {
-        const char* from = strip.a + r * strip.a_stride + strip.steps * kStepBytes;
-        tail[r] = Isa::template load_part<V>(from, strip.tail_bytes);
+  static KB_INLINE void finish(Sums& sums, const Strips& strips, int64_t strip, int64_t panel) {
+    if constexpr (Spread > 1) fold_rows(sums, std::make_integer_sequence<int, Height>());
+    if (const auto earlier = strips.earlier; earlier.data != nullptr) {
+      const char* from = earlier.data + strip * earlier.next + panel * kOutVectors * kBytes;
+      KB_UNROLL for (int r = 0; r < Height; ++r, from += earlier.stride) {
+        KB_UNROLL for (int v = 0; v < kOutVectors; ++v) sums[r][v] += load<V>(from + v * kBytes);
       }
     }
-    for (int64_t panel = strip.panels; panel > 0; --panel) {
-      Sums sums;
-      accumulate(sums, strip, has_tail ? reinterpret_cast<const char*>(tail) : nullptr);
-      KB_UNROLL for (int r = 0; r < Height; ++r) fold<Spread, Vectors>(sums[r]);
-      if (const Rows earlier = strip.earlier; earlier.data != nullptr) {
-        KB_UNROLL for (int r = 0; r < Height; ++r) {
-          KB_UNROLL for (int v = 0; v < kOutVectors; ++v) {
-            sums[r][v] += load<V>(earlier.data + r * earlier.stride + v * kBytes);
-          }
-        }
-        strip.earlier.data += kOutVectors * kBytes;
+    if constexpr (Spread == 1) {
+      with_result_type<Math>(
+          strips.result, [&](auto type) __attribute__((always_inline)) {
+            store_results<decltype(type)::value>(sums, strips, strip, panel);
+          });
+    } else {
+      store_results<Math::kWordBytes == 8 ? Element::f64 : Element::f32>(sums, strips, strip,
+                                                                         panel);
+    }
+  }
+
+  static void multiply(Strips& strips) {
+    for (int64_t strip = 0; strip < strips.count; ++strip) {
+      const char* a = strips.a.data + strip * strips.a.next;
+      const char* ahead = strips.ahead.data + strip * strips.ahead.next;
+      const char* b = strips.b;
+      // The last, partial step runs on a padded copy: what follows a row may be NaN, or unmapped.
+      V tail[Height];
+      for (int r = 0; Spread > 1 && strips.tail_bytes > 0 && r < Height; ++r) {
+        const char* from = a + r * strips.a.stride + strips.steps * kStepBytes;
+        tail[r] = Isa::template load_part<V>(from, strips.tail_bytes);
       }
-      if constexpr (Spread == 1) {
-        with_result_type<Math>(
-            strip.result, [&](auto type) __attribute__((always_inline)) {
-              store_results<decltype(type)::value>(sums, strip);
-            });
-      } else {
-        store_results<Math::kWordBytes == 8 ? Element::f64 : Element::f32>(sums, strip);
+      for (int64_t panel = 0; panel < strips.panels; ++panel) {
+        Sums sums;
+        accumulate(sums, strips, a, b, ahead, tail);
+        finish(sums, strips, strip, panel);
       }
     }
   }

@@ -40,13 +40,37 @@ KB_INLINE void store(char* to, V value) {
   __builtin_memcpy(to, &value, sizeof value);
 }
 
-KB_INLINE void prefetch_to_l1(const char* address) { __builtin_prefetch(address, 0, 3); }
-KB_INLINE void prefetch_to_l2(const char* address) { __builtin_prefetch(address, 0, 2); }
+// Stops the compiler from deriving other induction variables from `value`, or it from them.
+template <class T>
+KB_INLINE void keep_in_register(T& value) {
+  asm("" : "+r"(value));
+}
+
+// Where each row of a strip lies, from its first. With the odd multiples kept in registers, every
+// row is one addressing mode away; left alone, the compiler recomputes them at every step.
+class RowOffsets {
+ public:
+  KB_INLINE explicit RowOffsets(int64_t stride) : odd_{stride, 3 * stride, 5 * stride} {
+    keep_in_register(odd_[1]);
+    keep_in_register(odd_[2]);
+  }
+
+  KB_INLINE const char* of(const char* first, int row) const {
+    return first + (row % 2 == 1 ? odd_[row / 2] : row * odd_[0]);
+  }
+
+ private:
+  int64_t odd_[kTileRows / 2];
+};
+
+// Into the first-level cache, even for data that is not needed soon: on Zen, prefetching into the
+// second is slower than not prefetching at all.
+KB_INLINE void prefetch(const char* address) { __builtin_prefetch(address, 0, 3); }
 
 KB_INLINE void advance(Lookahead& ahead) {
   if (ahead.runs <= 0) return;
   const int64_t end = least(ahead.offset + ahead.burst_bytes, ahead.run_bytes);
-  for (; ahead.offset < end; ahead.offset += kCacheLine) prefetch_to_l2(ahead.run + ahead.offset);
+  for (; ahead.offset < end; ahead.offset += kCacheLine) prefetch(ahead.run + ahead.offset);
   if (end == ahead.run_bytes) {
     ahead.run += ahead.stride;
     ahead.offset = 0;
