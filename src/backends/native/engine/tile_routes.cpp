@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "backends/native/engine/task_runner.h"
-extern "C" {
 __attribute__((weak)) long kb_x;
 }
 
@@ -16,7 +15,7 @@ class TaskRunner::StripPass {
     const int64_t rows = visit_.size.rows;
     // Where A streams from afar, each row of a strip goes through its own stretch of A. Long
     // straight runs are what the hardware prefetches best.
-    const int64_t spacing = runner_.plan_.streams && kb_x != 1 ? rows / kTileRows : 0;
+    const int64_t spacing = runner_.plan_.streams ? rows / kTileRows : 0;
     for (int64_t row = 0; row < spacing; row += kSpacedStrips) {
       multiply_spaced(row, std::min(kSpacedStrips, spacing - row), spacing);
     }
