@@ -91,21 +91,33 @@ void pack_b(const Operand::Stored* __restrict b, Block block, long first, long d
   }
 }
 
+// A tile lives in registers only if its loops are unrolled, and is fast only if vectorised along
+// its rows. Left alone, both compilers may vectorise along K instead. Clang must be told not to;
+// GCC does not if the loop over a row is still a loop when its vectoriser looks.
+#define EACH_ROW(i) _Pragma("GCC unroll 6") for (long i = 0; i < kTileRows; ++i)
+#ifdef __clang__
+#define EACH_COLUMN(j) _Pragma("unroll") for (long j = 0; j < kTileColumns; ++j)
+#define EACH_DEPTH(l) _Pragma("clang loop vectorize(disable)") for (long l = 0; l < depth; ++l)
+#else
+constexpr int kHalfRow = kTileColumns / 2;
+#define EACH_COLUMN(j) _Pragma("GCC unroll kHalfRow") for (long j = 0; j < kTileColumns; ++j)
+#define EACH_DEPTH(l) for (long l = 0; l < depth; ++l)
+#endif
+
 template <bool kIsFirst>
 [[gnu::noinline]] void multiply_tile(const Sum* __restrict a, const Sum* __restrict b, long depth,
                                      Sum* __restrict sums) {
   Sum tile[kTileRows][kTileColumns];
-  for (long i = 0; i < kTileRows; ++i) {
-    for (long j = 0; j < kTileColumns; ++j) tile[i][j] = kIsFirst ? 0 : sums[i * kBlockColumns + j];
+  EACH_ROW(i) {
+    EACH_COLUMN(j) { tile[i][j] = kIsFirst ? 0 : sums[i * kBlockColumns + j]; }
   }
-  for (long l = 0; l < depth; ++l) {
-    for (long i = 0; i < kTileRows; ++i) {
-      for (long j = 0; j < kTileColumns; ++j)
-        tile[i][j] += a[i * kDepth + l] * b[l * kTileColumns + j];
+  EACH_DEPTH(l) {
+    EACH_ROW(i) {
+      EACH_COLUMN(j) { tile[i][j] += a[i * kDepth + l] * b[l * kTileColumns + j]; }
     }
   }
-  for (long i = 0; i < kTileRows; ++i) {
-    for (long j = 0; j < kTileColumns; ++j) sums[i * kBlockColumns + j] = tile[i][j];
+  EACH_ROW(i) {
+    EACH_COLUMN(j) { sums[i * kBlockColumns + j] = tile[i][j]; }
   }
 }
 
