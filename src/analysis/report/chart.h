@@ -68,6 +68,9 @@ struct Layer {
   std::string legend;  // Empty for no entry.
 };
 
+// More points than this make a page slow, and show no more.
+inline constexpr size_t kMostPoints = 1300;
+
 struct Chart {
   std::string title;
   std::string subtitle;

@@ -106,6 +106,14 @@ std::vector<std::string> draw_inline(std::span<const Chart> charts) {
   }
   std::vector<std::string> elements;
   for (GnuplotRun& run : runs) std::ranges::move(run.svg_elements(), std::back_inserter(elements));
+  // All define the same point shapes under the same ids, which a page must hold only once.
+  for (size_t i = 1; i < elements.size(); ++i) {
+    constexpr std::string_view kEnd = "</defs>";
+    const size_t first = elements[i].find("<defs>");
+    const size_t end = elements[i].find(kEnd);
+    if (first < end && end != std::string::npos)
+      elements[i].erase(first, end + kEnd.size() - first);
+  }
   if (elements.size() == charts.size()) return elements;
   throw Error("gnuplot drew {} of {} charts", elements.size(), charts.size());
 }

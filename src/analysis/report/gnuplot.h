@@ -9,7 +9,7 @@
 // Charts drawn by the gnuplot program. Both throw Error if it is missing or fails.
 namespace kb {
 
-// An <svg> element for each chart, to stand in a page.
+// An <svg> element for each chart, to stand together in one page.
 std::vector<std::string> draw_inline(std::span<const Chart> charts);
 
 // The bytes of one picture that holds all the charts, in a grid.

@@ -67,7 +67,7 @@ struct Frame {
     right = chart.width - 18;
     top = chart.title.empty() ? 10 : 32;
     bottom = top + chart.plot_height;
-    legend_top = bottom + (chart.x.title.empty() ? 28 : 52);
+    legend_top = bottom + (chart.x.title.empty() ? 28 : 54);
     int entries = 0;
     int widest_entry = 0;
     for (const Layer& layer : chart.layers) {
@@ -234,7 +234,7 @@ void GnuplotScript::add_picture(std::span<const Chart> charts, Terminal terminal
   if (terminal == Terminal::png) {  // Twice the pixels, for dense screens.
     text += fmt::format(
         "set terminal pngcairo size {},{} font 'Arial,12' fontscale 1.5 linewidth 2 "
-        "dashlength 1 noenhanced background 'white'\n",
+        "dashlength 2 noenhanced background 'white'\n",
         2 * width, 2 * height);
   } else {
     text += fmt::format(

@@ -41,8 +41,13 @@ std::string HtmlTable::markup(std::string_view attributes) const {
   std::string body;
   for (const Row& row : rows_) {
     body.append(row.attributes.empty() ? "<tr" : "<tr ").append(row.attributes) += '>';
-    for (const auto& [i, opening] : shown)
-      body.append(opening).append(escaped(row.cells[i])) += "</td>";
+    for (const auto& [i, opening] : shown) {
+      const std::string_view text = row.cells[i];
+      const size_t end = text.find('\n');
+      body.append(opening).append(escaped(text.substr(0, end)));
+      if (end != std::string_view::npos) body += element("small", escaped(text.substr(end)));
+      body += "</td>";
+    }
     body += "</tr>\n";
   }
   const std::string head = element("thead", element("tr", titles));

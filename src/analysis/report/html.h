@@ -13,7 +13,8 @@ std::string escaped(std::string_view text);
 std::string element(std::string_view name, std::string_view content,
                     std::string_view attributes = "");
 
-// A table of text. A column with nothing in it is left out.
+// A table of text. A column with nothing in it is left out. What follows a line break in a cell
+// runs on below the row.
 class HtmlTable {
  public:
   struct Column {

@@ -153,7 +153,10 @@ std::vector<std::string> write_report(const ReportRequest& request) {
        "The roof is what the machine's measured arithmetic and memory allow. A problem "
        "that stays in cache may rise above it, up to the dashed line.",
        "", roofline_charts(results)});
-  sections.push_back({"throughput", "Throughput", "", "", throughput_charts(results)});
+  sections.push_back({"throughput", "Throughput",
+                      "Operations a second, from the mean time of a call. Rest the pointer on a "
+                      "point of any chart to see its problem.",
+                      "", throughput_charts(results)});
   sections.push_back({"speed-ups", "Speed-ups",
                       "Each backend took turns with the baseline. An interval that crosses 1× "
                       "shows no difference.",
@@ -183,7 +186,9 @@ std::vector<std::string> write_report(const ReportRequest& request) {
 )",
       title, page_assets()[0].text, header, links);
   for (const Section& section : sections) {
-    page += fmt::format("<section id={}><h2>{}</h2>", section.id, section.title);
+    const bool is_narrow = section.charts.size() == 1 && section.captions.empty();
+    page += fmt::format("<section id={}{}><h2>{}</h2>", section.id,
+                        is_narrow ? " class=narrow" : "", section.title);
     if (!section.explanation.empty()) page += element("p", escaped(section.explanation));
     page.append(section.markup) += "</section>\n";
   }

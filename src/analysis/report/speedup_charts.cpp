@@ -10,7 +10,6 @@ namespace kb {
 namespace {
 
 constexpr size_t kMostNamedProblems = 32;
-constexpr size_t kMostRankedMarks = 500;
 
 // Speed-up in `y`; `x` is the problem's number.
 using SpeedupsBySeries = std::map<size_t, std::vector<Mark>>;
@@ -74,7 +73,7 @@ void draw_ranked(Chart& chart, SpeedupsBySeries speedups, const Results& results
       {Layer::Style::line, {.colour = kInk}, {{chart.x.low, 1}, {chart.x.high, 1}}});
   for (auto& [series, marks] : speedups) {
     std::ranges::sort(marks, {}, &Mark::y);
-    const size_t count = std::min(marks.size(), kMostRankedMarks);
+    const size_t count = std::min(marks.size(), 2 + kMostPoints / speedups.size());
     const size_t steps = std::max<size_t>(count - 1, 1);
     std::vector<Mark> ranked;
     for (size_t i = 0; i < count; ++i) {

@@ -175,17 +175,16 @@ std::string rows_table(const Results& results) {
        {"problem", "code"},
        {"result", "", "Shown where it is not the operands' type"},
        {"tag"},
-       {"backend", "prose"},
+       {"backend"},
        {"µs", "number", "Mean time of a call"},
        {"± %", "number", "Half-width of the median's 95% interval"},
        {"Gop/s", "number"},
        {"GB/s", "number"},
-       {"% roof", "number", "Share of what the machine's measured peaks allow"},
+       {"% roof", "number", "The median's share of what the machine's measured peaks allow"},
        {"speed-up", "number", "The baseline's time over this row's, and its 95% interval"},
        {"calls", "number"},
        {"% time", "number", "Share of this backend's time for the workload"},
-       {"kernel", "code"},
-       {"note", "prose"}});
+       {"kernel", "code"}});
   for (const ShownRow* const shown : order) {
     const ResultRow& row = *shown->row;
     const Problem& problem = shown->problem();
@@ -198,7 +197,7 @@ std::string rows_table(const Results& results) {
     const bool has_share = seconds && !totals.empty();
     const char* const kind = is_failure(row.status) ? "failed" : seconds ? "ok" : "skipped";
     table.add(
-        {std::string(name_of(row.status)), row.name(),
+        {std::string(name_of(row.status)), row.name() + (row.note.empty() ? "" : '\n' + row.note),
          problem.result == problem.dtype ? "" : std::string(name_of(problem.result)), row.entry.tag,
          results.series[shown->series], seconds ? round_number(*seconds * 1e6) : "",
          row.noise_percent ? fmt::format("{:.1f}", *row.noise_percent) : "",
@@ -207,7 +206,7 @@ std::string rows_table(const Results& results) {
          totals.empty() ? "" : std::to_string(row.entry.count),
          has_share ? fmt::format("{:.1f}", 100 * *seconds * row.entry.count / totals[shown->series])
                    : "",
-         row.kernel, row.note},
+         row.kernel},
         fmt::format("class={}{}", kind, table.size() < kRowsShownAtFirst ? "" : " hidden"));
   }
   return long_table(table, "rows");

@@ -21,27 +21,42 @@ struct RateUnit {
   std::string text(double gigaops) const { return round_number(gigaops * per_gigaop) + ' ' + name; }
 };
 
-// One layer of points for each series. Marks too close to tell apart are drawn once, which keeps a
-// chart of very many rows light.
-template <class Across>
-void add_points(Chart& chart, const RowList& rows, const Results& results, const RateUnit& unit,
-                Across across) {
-  constexpr size_t kThinAbove = 2000;
-  const auto cell = [](const Axis& axis, double value) {
-    constexpr double kCells = 120;
-    return std::lround(kCells * (axis.is_log
-                                     ? std::log(value / axis.low) / std::log(axis.high / axis.low)
-                                     : (value - axis.low) / (axis.high - axis.low)));
-  };
-  std::map<size_t, std::vector<Mark>> by_series;
-  std::set<std::tuple<size_t, int64_t, int64_t>> taken;
-  for (const ShownRow* const shown : rows) {
-    const double gigaops = shown->gigaops().value_or(0);
-    Mark mark{across(shown->problem()), gigaops * unit.per_gigaop};
-    if (rows.size() > kThinAbove &&
-        !taken.emplace(shown->series, cell(chart.x, mark.x), cell(chart.y, mark.y)).second) {
-      continue;
+// Of too many rows, a series keeps one in each cell of a grid, which is as fine as the limit
+// allows.
+template <class Place>
+RowList thinned(RowList rows, const Chart& chart, Place place) {
+  for (double cells = 200; rows.size() > kMostPoints && cells > 4; cells /= 1.4) {
+    const auto cell = [&](const Axis& axis, double value) {
+      return std::lround(cells * (axis.is_log
+                                      ? std::log(value / axis.low) / std::log(axis.high / axis.low)
+                                      : (value - axis.low) / (axis.high - axis.low)));
+    };
+    std::set<std::tuple<size_t, int64_t, int64_t>> taken;
+    RowList kept;
+    for (const ShownRow* const shown : rows) {
+      const Mark mark = place(shown);
+      if (taken.emplace(shown->series, cell(chart.x, mark.x), cell(chart.y, mark.y)).second)
+        kept.push_back(shown);
     }
+    rows = std::move(kept);
+  }
+  return rows;
+}
+
+// One layer of points for each series.
+void add_points(Chart& chart, const RowList& rows, const Results& results, const RateUnit& unit,
+                double (*across)(const Problem&)) {
+  const auto place = [&](const ShownRow* shown) {
+    return Mark{across(shown->problem()), shown->gigaops().value_or(0) * unit.per_gigaop};
+  };
+  const RowList drawn = thinned(rows, chart, place);
+  if (drawn.size() < rows.size()) {
+    chart.x.title += fmt::format("; thinned to {} of {} rows", drawn.size(), rows.size());
+  }
+  std::map<size_t, std::vector<Mark>> by_series;
+  for (const ShownRow* const shown : drawn) {
+    const double gigaops = shown->gigaops().value_or(0);
+    Mark mark = place(shown);
     mark.tip = fmt::format("{} ({})\n{}: {}", shape_label(shown->problem()), shown->row->entry.tag,
                            results.series[shown->series], unit.text(gigaops));
     by_series[shown->series].push_back(std::move(mark));
@@ -182,7 +197,8 @@ std::vector<Chart> roofline_charts(const Results& results) {
       chart.subtitle +=
           platform.name.empty() ? "no roof: peaks not recorded" : "; peaks not recorded";
     }
-    add_points(chart, rows, results, unit, std::mem_fn(&Problem::arithmetic_intensity));
+    add_points(chart, rows, results, unit,
+               [](const Problem& problem) { return problem.arithmetic_intensity(); });
     interleave_points(chart);
     charts.push_back(std::move(chart));
   }
