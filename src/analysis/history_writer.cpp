@@ -64,28 +64,22 @@ std::optional<Path> HistoryWriter::abandon_run(const Path& folder) {
   return place;
 }
 
-std::vector<std::string> HistoryWriter::keep_code_of(const std::string& run) {
-  std::set<std::string> changed;
-  for (const auto& [file, backends] : history_.record_of(run).code) {
-    for (const auto& [label, code] : backends) {
-      if (!keep_code(history_, code)) changed.insert(label);
-    }
-  }
-  return {changed.begin(), changed.end()};
-}
-
-std::vector<std::string> HistoryWriter::pin_baseline(const std::string& run) {
-  std::vector<std::string> not_kept = keep_code_of(run);
-  history_.set_baseline_runs({run});
-  return not_kept;
-}
-
-std::vector<std::string> HistoryWriter::extend_baseline(const std::string& run) {
-  std::vector<std::string> not_kept = keep_code_of(run);
+void HistoryWriter::extend_baseline(const std::string& run) {
   std::vector<std::string> runs = history_.baseline_runs();
   runs.push_back(run);
   history_.set_baseline_runs(runs);
-  return not_kept;
+}
+
+std::vector<std::string> HistoryWriter::keep_baseline_code() {
+  std::set<std::string> changed;
+  for (const std::string& run : history_.baseline_runs()) {
+    for (const auto& [file, backends] : history_.record_of(run).code) {
+      for (const auto& [label, code] : backends) {
+        if (!keep_code(history_, code)) changed.insert(label);
+      }
+    }
+  }
+  return {changed.begin(), changed.end()};
 }
 
 void HistoryWriter::keep_only(size_t count) {

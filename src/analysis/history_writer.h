@@ -24,17 +24,16 @@ class HistoryWriter {
   // For a run that cannot join it. Returns where its files now are; nothing if it had none.
   std::optional<Path> abandon_run(const Path& folder);
 
-  // Makes a run the baseline, or adds it for the rows that the baseline lacks. Both keep copies of
-  // its code, and return the labels whose files have changed since the run and were not kept.
-  std::vector<std::string> pin_baseline(const std::string& run);
-  std::vector<std::string> extend_baseline(const std::string& run);
+  void pin_baseline(const std::string& run) { history_.set_baseline_runs({run}); }
+  void extend_baseline(const std::string& run);  // For the rows that the baseline lacks.
+  // Copies whatever of the baseline's code is not kept yet. Returns the labels for which it is too
+  // late, as their files have changed.
+  std::vector<std::string> keep_baseline_code();
 
   // Deletes runs older than the latest `count`, but for the baseline's.
   void keep_only(size_t count);
 
  private:
-  std::vector<std::string> keep_code_of(const std::string& run);
-
   Descriptor lock_;
   History history_;
 };

@@ -1,7 +1,5 @@
 #include "analysis/kept_code.h"
 
-#include <algorithm>
-
 #include "support/error.h"
 #include "support/hash.h"
 #include "support/text.h"
@@ -52,15 +50,16 @@ bool keep_code(const History& history, const RunRecord::Code& code) {
 
   const Path draft = history.folder() / "code" / "partial";
   std::filesystem::remove_all(draft);
-  make_directories(draft);
-  for (const Path file : files) {
-    std::error_code failure;
-    std::filesystem::copy_file(file, draft / file.filename(),
-                               std::filesystem::copy_options::skip_existing, failure);
-    if (!failure) continue;
+  try {
+    for (const Path file : files) {
+      replace_file(draft / file.filename(), read_file(file));
+      std::filesystem::permissions(
+          draft / file.filename(),
+          std::filesystem::status(file).permissions() & std::filesystem::perms::all);
+    }
+  } catch (const Error& error) {
     std::filesystem::remove_all(draft);
-    throw Error("cannot copy {} into {}: {}", file.string(), history.folder().string(),
-                failure.message());
+    throw Error("the baseline's code is not kept: {}", error.what());
   }
   std::filesystem::rename(draft, code_folder(history, code));
   return true;

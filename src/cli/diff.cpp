@@ -26,6 +26,7 @@ struct DiffOptions {
 };
 
 std::vector<ResultRow> read_side(const std::string& path, const std::string& label) {
+  if (History::is_history(path)) throw Error("{} is a history; name a folder in its runs/", path);
   std::vector<ResultRow> rows = read_run_rows(path);
   if (rows.empty()) throw Error("{} holds no rows", path);
   if (label.empty()) return rows;

@@ -28,7 +28,6 @@ ExitCode run_merge(const MergeOptions& options) {
   const Provenance provenance = merged.provenance.value_or(Provenance{.command = command_line()});
 
   RunOutput output({.path = options.output}, provenance);
-  output.add(merged.rows);
   output.finish(merged.rows, provenance);
   for (const std::string& notice : output.notices()) tell(notice);
   for (const std::string& notice : merged.notices) tell(notice);

@@ -42,9 +42,10 @@ void accept_baseline(HistoryWriter& writer, const std::string& wanted) {
                 run.empty() ? "yet" : run);
   }
   const std::vector<ResultRow> rows = read_run_rows(writer.history().run_folder(run));
-  const std::vector<std::string> not_kept = writer.pin_baseline(run);
+  writer.pin_baseline(run);
   print(fmt::format("The baseline is now run {}, with {}.\n", run,
                     counted(std::ranges::count(rows, Status::ok, &ResultRow::status), "ok row")));
+  const std::vector<std::string> not_kept = writer.keep_baseline_code();
   if (not_kept.empty()) return;
   print(
       fmt::format("The code of {} has changed since, so it is not kept: suspects will be "

@@ -71,6 +71,7 @@ void judge_and_record(const SweepFile& file, const std::vector<MeasuredPart>& pa
   History::write_record(history.run_folder(outcome.run), record);
   if (has_new_rows) writer.extend_baseline(outcome.run);
   if (file.keep_runs) writer.keep_only(*file.keep_runs);
+  writer.keep_baseline_code();
 }
 
 }  // namespace
@@ -101,8 +102,10 @@ SweepOutcome run_sweep(const SweepFile& file, HistoryWriter& writer, bool show_p
       outcome.run = writer.finish_run(folder, record);
       judge_and_record(file, parts, budget, writer, record, outcome);
     } else {
-      writer.abandon_run(folder);
-      outcome.findings.push_back({Kind::error, "no row could be measured"});
+      const std::optional<Path> left = writer.abandon_run(folder);
+      outcome.findings.push_back(
+          {Kind::error,
+           "no suite gave a result" + (left ? "; what there is lies in " + left->string() : "")});
     }
   } catch (const std::runtime_error& error) {  // What has been found so far is still told.
     outcome.findings.push_back({Kind::error, error.what()});

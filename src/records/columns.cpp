@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "problems/iree_results.h"
 #include "support/text.h"
 
 namespace kb {
@@ -103,10 +104,8 @@ std::string write_intensity(const Row& row) {
   return decimals<4>(row.entry.problem.arithmetic_intensity());
 }
 
-constexpr std::string_view kDynamicSuffix = "_D=";
-
 void read_name(const Cell& cell, Row& row) {
-  if (word_in(cell).find(kDynamicSuffix) != std::string::npos) row.dynamic_name = word_in(cell);
+  if (dynamic_size_in(word_in(cell))) row.dynamic_name = word_in(cell);
 }
 
 // iree-kernel-benchmark writes a dynamic size as a huge negative number.
@@ -114,10 +113,9 @@ template <auto member>
 constexpr ResultColumn size(std::string_view title) {
   return {title, integer<&Row::entry, &Entry::problem, member>(title).write,
           [](const Cell& cell, Row& row) {
-            const std::string& name = row.dynamic_name;
             const std::optional<int64_t> value =
-                !name.empty() && word_in(cell).starts_with('-')
-                    ? parse_integer(name.substr(name.find(kDynamicSuffix) + kDynamicSuffix.size()))
+                !row.dynamic_name.empty() && word_in(cell).starts_with('-')
+                    ? dynamic_size_in(row.dynamic_name)
                     : cell.reader.integer(cell.column);
             if (!value) throw unexpected(cell, "a size");
             row.entry.problem.*member = *value;

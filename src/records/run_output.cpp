@@ -133,6 +133,7 @@ std::string RunOutput::resume_advice() const {
 }
 
 void RunOutput::add(std::span<const ResultRow> rows) {
+  has_added_ = true;
   std::string lines;
   for (const ResultRow& row : rows) lines += result_line(row);
   if (partial_) {
@@ -143,7 +144,10 @@ void RunOutput::add(std::span<const ResultRow> rows) {
 }
 
 void RunOutput::finish(std::span<const ResultRow> rows, const Provenance& provenance) {
-  if (!partial_) return;
+  if (!partial_) {
+    if (!has_added_) add(rows);
+    return;
+  }
   // All that needs space is written before either old file goes.
   write_provenance(partial_->path(), provenance);
   write_results(path_, rows);

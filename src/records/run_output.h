@@ -34,7 +34,7 @@ class RunOutput {
 
   // Stdout, a pipe or a device gets the rows at once, and cannot take them back.
   void add(std::span<const ResultRow> rows);
-  // Puts the complete file in place, with `rows` in their final order.
+  // Puts the complete file in place, with `rows` in their final order. Needs no add() before it.
   void finish(std::span<const ResultRow> rows, const Provenance& provenance);
 
  private:
@@ -43,6 +43,7 @@ class RunOutput {
   Path path_;
   std::optional<PartialFile> partial_;  // Rows go either here
   Descriptor stream_;                   // or here.
+  bool has_added_ = false;
   std::vector<ResultRow> resumed_rows_;
   std::vector<std::string> notices_;
 };

@@ -45,6 +45,7 @@ TEST_F(MergeTest, RestoresTheOrderAndKeepsEachHost) {
     found += row["index"] + row["host"] + ' ';
   EXPECT_EQ(found, "0host1 1host2 2host2 3host1 4host3 ");
   EXPECT_EQ(read_provenance("all.csv").value().hosts.size(), 3);
+  EXPECT_EQ(run({"merge", "1.csv", "2.csv", "3.csv", "-o", "-"}).out, read_file("all.csv"));
 }
 
 TEST_F(MergeTest, RefusesGaps) {
