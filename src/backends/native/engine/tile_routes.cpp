@@ -1,8 +1,6 @@
 #include <algorithm>
 
 #include "backends/native/engine/task_runner.h"
-__attribute__((weak)) long kb_x;
-}
 
 namespace kb::native {
 
