@@ -1,6 +1,7 @@
 // A plug-in whose speed is known, for measuring the runner itself. Its options:
 //   spin SECONDS     a 1x1x1 product that lasts that long
-//   slow PERCENT M   oneDNN's f32 GEMM, made that much slower on problems with that M
+//   slow PERCENT     oneDNN's f32 GEMM, made that much slower
+//   slow PERCENT M   the same, on problems with that M alone
 #include <dnnl.h>
 #include <kernel_bench/plugin.h>
 
@@ -11,7 +12,8 @@
 namespace {
 
 double spin_seconds = 0;
-double slowdown = 0;
+double slow_percent = 0;
+double owed_seconds = 0;
 double clock_seconds = 0;  // What one reading of the clock takes.
 
 double now() {
@@ -19,19 +21,18 @@ double now() {
 }
 
 const char* supports(const kb_problem* problem) {
+  std::string mode;
+  double amount = 0;
+  int64_t only_m = 0;
+  std::istringstream(problem->options) >> mode >> amount >> only_m;
+  (mode == "spin" ? spin_seconds : slow_percent) = amount;
+  if (only_m != 0 && only_m != problem->m) return "left out on purpose";
   const bool plain =
       problem->dtype == KB_F32 && problem->batch == 1 && problem->epilogue_steps == 0;
   return plain ? nullptr : "plain f32 only";
 }
 
-const char* prepare(const kb_problem* problem, kb_prepared*) {
-  std::string mode;
-  double amount = 0;
-  int64_t m = 0;
-  std::istringstream(problem->options) >> mode >> amount >> m;
-  if (mode == "spin") spin_seconds = amount;
-  if (mode == "slow" && m == problem->m) slowdown = amount / 100;
-
+const char* prepare(const kb_problem*, kb_prepared*) {
   constexpr int kReadings = 100;
   clock_seconds = 1;
   for (int attempt = 0; attempt < 20; ++attempt) {
@@ -47,18 +48,23 @@ void run(const kb_problem* p, const kb_operands* operands, void*) {
   const auto* const b = static_cast<const float*>(operands->b);
   auto* const c = static_cast<float*>(operands->c);
   const double start = now();
-  double seconds = spin_seconds;
-  if (seconds > 0) {
+  if (spin_seconds > 0) {
     *c = *a * *b;
-  } else {
-    dnnl_sgemm(p->trans_a ? 'T' : 'N', p->trans_b ? 'T' : 'N', p->m, p->n, p->k, 1, a,
-               p->trans_a ? p->m : p->k, b, p->trans_b ? p->k : p->n, 0, c, p->n);
-    seconds = (now() - start) * (1 + slowdown);
+    // One reading lies outside the first and last time stamps, and the last overshoots by half of
+    // one.
+    while (now() < start + spin_seconds - 1.5 * clock_seconds) {
+    }
+    return;
   }
-  // One reading lies outside the first and last time stamps, and the last overshoots by half of
-  // one.
-  while (now() < start + seconds - 1.5 * clock_seconds) {
+  dnnl_sgemm(p->trans_a ? 'T' : 'N', p->trans_b ? 'T' : 'N', p->m, p->n, p->k, 1, a,
+             p->trans_a ? p->m : p->k, b, p->trans_b ? p->k : p->n, 0, c, p->n);
+  const double end = now();
+  owed_seconds += (end - start + clock_seconds) * slow_percent / 100;
+  // Paid in amounts that the clock can resolve.
+  if (owed_seconds < 40 * clock_seconds) return;
+  while (now() < end + owed_seconds - clock_seconds / 2) {
   }
+  owed_seconds = 0;
 }
 
 }  // namespace

@@ -14,13 +14,11 @@ namespace {
 class ControlWorkload : public HostGemm {
  public:
   explicit ControlWorkload(const Control& control)
-      : control_(control), arena_(control.footprint_bytes), sums_(control.threads) {
+      : control_(control), arena_(control.footprint_bytes), factors_(kControlBlock) {
     Random random(1);
-    std::vector<float> block(kControlBlock);
-    for (float& value : block) value = static_cast<float>(random.signed_unit());
+    for (float& value : factors_) value = static_cast<float>(random.signed_unit());
     on_each_thread([&](float* values, int64_t count) {
-      for (int64_t i = 0; i < count; i += kControlBlock) std::ranges::copy(block, values + i);
-      return 0.0F;
+      for (int64_t i = 0; i < count; i += kControlBlock) std::ranges::copy(factors_, values + i);
     });
     const Operands none{};
     load({&none, 1});
@@ -29,51 +27,60 @@ class ControlWorkload : public HostGemm {
  private:
   template <class Work>
   void on_each_thread(Work work) {
-    const int64_t blocks = control_.footprint_bytes / sizeof(float) / kControlBlock;
-    const int64_t count = blocks / control_.threads * kControlBlock;
+    const int64_t count = control_.footprint_bytes / sizeof(float) / control_.threads;
 #pragma omp parallel for num_threads(control_.threads) schedule(static)
     for (int thread = 0; thread < control_.threads; ++thread) {
-      sums_[thread] = work(reinterpret_cast<float*>(arena_.data()) + thread * count, count);
+      work(reinterpret_cast<float*>(arena_.data()) + thread * count, count);
     }
   }
 
   void call(const Operands&) override {
     on_each_thread([&](const float* values, int64_t count) {
-      return control_loop(values, count, control_.multiplies_per_load);
+      for (int pass = 0; pass < control_.passes; ++pass) {
+        [[maybe_unused]] const volatile float kept =
+            control_loop(values, count, factors_.data(), control_.multiplies);
+      }
     });
   }
 
   Control control_;
   Arena arena_;
-  std::vector<float> sums_;
+  std::vector<float> factors_;
 };
 
 }  // namespace
 
 Control::Control(const Problem& problem, int requested_threads, bool cold_cache) {
   const Machine& machine = this_machine();
-  // Nothing that small is worth a second thread to any library.
-  const bool tiny =
-      problem.operations() * size_of(problem.dtype) < 4e6 && problem.bytes() < 256 << 10;
+  // In bytes, so that it counts vector instructions whatever the dtype.
+  const double multiplied = problem.operations() / 2 * size_of(problem.dtype);
+  const double multiplies_per_load = multiplied / problem.bytes();
+  // Too little to be worth a second thread.
+  const bool tiny = multiplied < 2e6 && problem.bytes() < 256 << 10;
   threads = tiny ? 1 : requested_threads;
 
-  // The multiply-adds that the problem needs for each vector that it loads.
-  const double intensity = problem.arithmetic_intensity() * size_of(problem.dtype) / 2;
-  constexpr double kComputeBound = 48;
-  const int64_t most = 3 * machine.last_level_bytes;
-  if (intensity >= kComputeBound || (tiny && !cold_cache)) {
-    multiplies_per_load = 16;
-    footprint_bytes = threads * std::min(machine.l2_bytes / 2, problem.bytes());
-  } else {
-    multiplies_per_load =
-        static_cast<int>(std::bit_floor(static_cast<unsigned>(intensity * 1.5) | 1U));
+  constexpr double kComputeBound = 40;
+  const bool streams = multiplies_per_load < kComputeBound && (cold_cache || !tiny);
+  if (streams) {
+    const int64_t most = 3 * machine.last_level_bytes;
     footprint_bytes = cold_cache ? most : std::min(most, problem.bytes());
+    const auto nearest = static_cast<unsigned>(multiplies_per_load + 0.5);
+    multiplies = static_cast<int>(nearest < kControlRows ? std::bit_floor(std::max(1U, nearest))
+                                                         : nearest / kControlRows * kControlRows);
+  } else {
+    footprint_bytes = std::min(threads * machine.l2_bytes / 2, problem.bytes());
+    multiplies = kControlRows;
   }
   footprint_bytes = round_up_to(footprint_bytes, threads * kControlBlock * sizeof(float));
+  // As much work between barriers as the problem has, up to where they no longer matter.
+  constexpr double kMostPasses = 64;
+  passes = streams ? 1
+                   : static_cast<int>(
+                         std::clamp(multiplied / multiplies / footprint_bytes, 1.0, kMostPasses));
 }
 
 std::string Control::name() const {
-  return fmt::format("{}KiB_x{}_t{}_{}", footprint_bytes >> 10, multiplies_per_load, threads,
+  return fmt::format("{}KiB_x{}_p{}_t{}_{}", footprint_bytes >> 10, multiplies, passes, threads,
                      CONTROL_HASH);
 }
 

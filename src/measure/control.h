@@ -19,7 +19,8 @@ struct Control {
 
   int threads;
   int64_t footprint_bytes;
-  int multiplies_per_load;
+  int multiplies;  // Of each value loaded.
+  int passes;      // Over the footprint, in one call.
 };
 
 }  // namespace kb

@@ -5,27 +5,40 @@
 namespace kb {
 namespace {
 
-template <class Vector>
-[[gnu::always_inline]] inline float sum_of_products(const float* values, int64_t count,
-                                                    int multiplies) {
-  constexpr int kChains = 12;  // Enough to keep every multiply-add unit busy.
+// A real register tile on changing data, because the clock speed follows the power drawn.
+template <class Vector, int kRows>
+[[gnu::always_inline]] inline float tile_loop(const float* values, int64_t count,
+                                              const float* factors, int passes) {
+  constexpr int kColumns = sizeof(Vector) == 64 ? 4 : 2;
+  constexpr int kSteps = kControlBlock * sizeof(float) / sizeof(Vector) / kColumns;
   constexpr int kAhead = 4096 / sizeof(Vector);
-  const auto* vector = reinterpret_cast<const Vector*>(values);
-  const auto* const end = reinterpret_cast<const Vector*>(values + count);
-  Vector sums[kChains] = {};
-  for (; vector != end; vector += kChains) {
-#pragma GCC unroll 12
-    for (int i = 0; i < kChains; i += 64 / sizeof(Vector)) __builtin_prefetch(vector + kAhead + i);
-    Vector factor = vector[0];
-    for (int repeat = 0; repeat < multiplies; ++repeat) {
-#pragma GCC unroll 12
-      for (int i = 0; i < kChains; ++i) sums[i] += vector[i] * factor;
-      factor = -factor;
+  Vector sums[kRows * kColumns] = {};
+  for (const float* block = values; block != values + count; block += kControlBlock) {
+    for (int pass = 0; pass < passes; ++pass) {
+      const auto* vectors = reinterpret_cast<const Vector*>(block);
+      const float* factor = factors + pass;
+      for (int step = 0; step < kSteps; ++step, vectors += kColumns, factor += kRows) {
+#pragma GCC unroll 4
+        for (int j = 0; j < kColumns; j += 64 / sizeof(Vector))
+          __builtin_prefetch(vectors + kAhead + j);
+#pragma GCC unroll 24
+        for (int i = 0; i < kRows * kColumns; ++i)
+          sums[i] += vectors[i % kColumns] * factor[i / kColumns];
+      }
     }
   }
-#pragma GCC unroll 12
-  for (int i = 1; i < kChains; ++i) sums[0] += sums[i];
+#pragma GCC unroll 24
+  for (int i = 1; i < kRows * kColumns; ++i) sums[0] += sums[i];
   return sums[0][0];
+}
+
+template <class Vector>
+[[gnu::always_inline]] inline float loop_on(const float* values, int64_t count,
+                                            const float* factors, int multiplies) {
+  if (multiplies == 1) return tile_loop<Vector, 1>(values, count, factors, 1);
+  if (multiplies == 2) return tile_loop<Vector, 2>(values, count, factors, 1);
+  if (multiplies == 4) return tile_loop<Vector, 4>(values, count, factors, 1);
+  return tile_loop<Vector, kControlRows>(values, count, factors, multiplies / kControlRows);
 }
 
 using Floats4 [[gnu::vector_size(16)]] = float;
@@ -34,25 +47,27 @@ using Floats4 [[gnu::vector_size(16)]] = float;
 using Floats8 [[gnu::vector_size(32)]] = float;
 using Floats16 [[gnu::vector_size(64)]] = float;
 
-[[gnu::target("avx2,fma")]] float with_avx2(const float* values, int64_t count, int multiplies) {
-  return sum_of_products<Floats8>(values, count, multiplies);
+[[gnu::target("avx2,fma")]] float loop_on_avx2(const float* values, int64_t count,
+                                               const float* factors, int multiplies) {
+  return loop_on<Floats8>(values, count, factors, multiplies);
 }
 
-[[gnu::target("avx512f")]] float with_avx512(const float* values, int64_t count, int multiplies) {
-  return sum_of_products<Floats16>(values, count, multiplies);
+[[gnu::target("avx512f")]] float loop_on_avx512(const float* values, int64_t count,
+                                                const float* factors, int multiplies) {
+  return loop_on<Floats16>(values, count, factors, multiplies);
 }
 #endif
 
 }  // namespace
 
-float control_loop(const float* values, int64_t count, int multiplies_per_load) {
+float control_loop(const float* values, int64_t count, const float* factors, int multiplies) {
 #if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx512f")) return with_avx512(values, count, multiplies_per_load);
+  if (__builtin_cpu_supports("avx512f")) return loop_on_avx512(values, count, factors, multiplies);
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    return with_avx2(values, count, multiplies_per_load);
+    return loop_on_avx2(values, count, factors, multiplies);
   }
 #endif
-  return sum_of_products<Floats4>(values, count, multiplies_per_load);
+  return loop_on<Floats4>(values, count, factors, multiplies);
 }
 
 }  // namespace kb
