@@ -38,6 +38,17 @@ Estimate estimate(const Rounds& rounds, double lone_margin) {
           Estimate::freedom_of(std::ssize(rounds))};
 }
 
+Sample best_of(const std::vector<Sample>& samples) {
+  return std::ranges::min(samples, {}, [](const Sample& sample) {
+    return std::pair(std::max(sample.lost_share, kDisturbedShare), sample.seconds);
+  });
+}
+
+Sample ratio_of(const Sample& numerator, const Sample& denominator) {
+  return {numerator.seconds / denominator.seconds,
+          std::max(numerator.lost_share, denominator.lost_share)};
+}
+
 }  // namespace
 
 Rounds least_disturbed(const Rounds& rounds) {
@@ -84,12 +95,12 @@ Rounds at_usual_placement(Rounds rounds, const Rounds& control) {
 Estimate estimate_time(const Rounds& rounds) { return estimate(rounds, kLoneTimeMargin); }
 
 Estimate estimate_ratio(const Rounds& numerator, const Rounds& denominator) {
-  Rounds ratios = numerator;
-  for (size_t round = 0; round < ratios.size(); ++round) {
-    for (size_t turn = 0; turn < ratios[round].size(); ++turn) {
-      Sample& ratio = ratios[round][turn];
-      ratio.seconds /= denominator[round][turn].seconds;
-      ratio.lost_share = std::max(ratio.lost_share, denominator[round][turn].lost_share);
+  Rounds ratios(numerator.size());
+  if (ratios.size() == 1) {
+    std::ranges::transform(numerator[0], denominator[0], std::back_inserter(ratios[0]), ratio_of);
+  } else {
+    for (size_t round = 0; round < ratios.size(); ++round) {
+      ratios[round] = {ratio_of(best_of(numerator[round]), best_of(denominator[round]))};
     }
   }
   return estimate(least_disturbed(ratios), kLoneRatioMargin);

@@ -24,7 +24,8 @@ Rounds at_usual_placement(Rounds rounds, const Rounds& control);
 
 // The median of each process, and then their geometric mean, whose spread gives the error.
 Estimate estimate_time(const Rounds& rounds);
-// The same for the ratio in each turn, which cancels what the machine did to both.
+// Cancels what the machine did to both. A round is short, and interrupts only ever add time, so
+// its ratio is that of the best samples. A lone process has long turns, each with its own ratio.
 Estimate estimate_ratio(const Rounds& numerator, const Rounds& denominator);
 
 }  // namespace kb

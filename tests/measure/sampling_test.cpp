@@ -81,8 +81,8 @@ std::pair<Rounds, Rounds> simulate(std::mt19937& random, double ratio, int proce
   std::pair<Rounds, Rounds> both{Rounds(processes), Rounds(processes)};
   for (int round = 0; round < processes; ++round) {
     const double luck = 0.02 * normal(random);
-    for (int turn = 0; turn < 10; ++turn) {
-      const double drift = 0.3 * normal(random);
+    const double drift = 0.3 * normal(random);
+    for (int turn = 0; turn < 5; ++turn) {
       both.first[round].push_back({ratio * std::exp(drift + luck + 0.03 * normal(random))});
       both.second[round].push_back({std::exp(drift + 0.03 * normal(random))});
     }
