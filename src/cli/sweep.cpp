@@ -6,7 +6,7 @@
 #include "analysis/report/report.h"
 #include "cli/command.h"
 #include "cli/run_tables.h"
-#include "cli/sweep_run.h"
+#include "cli/sweep/run.h"
 #include "support/error.h"
 #include "support/text.h"
 

@@ -21,7 +21,7 @@ class SweepTest : public ProgramTest {
   static void configure(const std::string& more, const std::string& shapes = "'32x32x32'") {
     replace_file(
         "my sweep/night.toml",
-        "history = 'history'\nthreshold = 200\ndtype = 'f32'\nthreads = 1\niterations = 3\n"
+        "history = 'history'\nthreshold = 200\ndtype = 'f32'\nthreads = 1\niterations = 32\n"
         "backend = 'plugin:lib=./kernel.so,label=mine'\nshapes = [" +
             shapes + "]\n" + more);
   }

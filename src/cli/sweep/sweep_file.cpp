@@ -1,4 +1,4 @@
-#include "cli/sweep_file.h"
+#include "cli/sweep/sweep_file.h"
 
 #include <algorithm>
 #include <cctype>
@@ -6,7 +6,7 @@
 
 #include "cli/run_options.h"
 #include "cli/selection_options.h"
-#include "cli/sweep_keys.h"
+#include "cli/sweep/toml_keys.h"
 #include "support/hash.h"
 #include "support/text.h"
 #include "support/utf8.h"

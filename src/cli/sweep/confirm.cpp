@@ -1,4 +1,4 @@
-#include "cli/sweep_confirm.h"
+#include "cli/sweep/confirm.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -34,6 +34,7 @@ void take_figure(Suspect& suspect, const Change& change, std::string evidence) {
   suspect.percent = change.judged().percent();
   suspect.low_percent = change.low_percent();
   suspect.high_percent = change.high_percent();
+  suspect.undoubted_percent = Estimate{change.judged().value - change.doubt}.percent();
   suspect.evidence = std::move(evidence);
 }
 
@@ -116,12 +117,12 @@ void measure_alone(std::vector<Suspect*> suspects, const SweepPart& part,
                   [](const Suspect* suspect) { return suspect->state != State::unresolved; });
   }
   for (Suspect* suspect : suspects) {
-    // What nothing has contradicted stands; unchanged code that may not be slower at all is no
-    // news.
-    if (was_slower(suspect)) {
+    // A noisy baseline would otherwise put the same unchanged code in every night's mail.
+    const bool is_no_news = !suspect->code_changed && suspect->low_percent <= 0 &&
+                            suspect->undoubted_percent <= 2 * part.threshold_percent;
+    if (was_slower(suspect)) {  // Nothing has contradicted it.
       suspect->state = State::slower;
-    } else if (suspect->percent <= part.threshold_percent ||
-               (!suspect->code_changed && suspect->low_percent <= 0)) {
+    } else if (suspect->percent <= part.threshold_percent || is_no_news) {
       suspect->state = State::cleared;
     }
   }

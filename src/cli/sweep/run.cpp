@@ -1,10 +1,10 @@
-#include "cli/sweep_run.h"
+#include "cli/sweep/run.h"
 
 #include <algorithm>
 
 #include "analysis/kept_code.h"
-#include "cli/sweep_confirm.h"
-#include "cli/sweep_judge.h"
+#include "cli/sweep/confirm.h"
+#include "cli/sweep/judge.h"
 #include "support/process.h"
 #include "support/text.h"
 

@@ -6,7 +6,7 @@
 
 #include "analysis/baseline.h"
 #include "analysis/diff.h"
-#include "cli/sweep_file.h"
+#include "cli/sweep/sweep_file.h"
 
 namespace kb {
 
@@ -22,6 +22,7 @@ struct Suspect {
   double percent = 0;
   double low_percent = 0;
   double high_percent = 0;
+  double undoubted_percent = 0;  // Without what the machine's state could explain.
   std::string evidence;
   std::string since;  // The run in which it first appeared.
 };

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/sweep_run.h"
+#include "cli/sweep/run.h"
 #include "support/text.h"
 
 namespace kb {

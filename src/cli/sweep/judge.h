@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/sweep_confirm.h"
-#include "cli/sweep_run.h"
+#include "cli/sweep/confirm.h"
+#include "cli/sweep/run.h"
 
 namespace kb {
 

@@ -6,7 +6,7 @@
 #include "analysis/expectation.h"
 #include "analysis/history_writer.h"
 #include "cli/command.h"
-#include "cli/sweep_file.h"
+#include "cli/sweep/sweep_file.h"
 
 namespace kb {
 

@@ -1,4 +1,4 @@
-#include "cli/sweep_judge.h"
+#include "cli/sweep/judge.h"
 
 #include <algorithm>
 #include <cmath>
