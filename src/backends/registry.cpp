@@ -4,6 +4,7 @@
 
 #include "backends/cblas/cblas.h"
 #include "backends/compiled/compiled.h"
+#include "backends/cublaslt/cublaslt.h"
 #include "backends/iree/iree.h"
 #include "backends/native/native.h"
 #include "backends/onednn/onednn.h"
@@ -21,6 +22,7 @@ std::span<const BackendKind> backend_kinds() {
        "host_cpu", make_compiled},
       {"iree", "IREE's compiler and runtime", "flags runtime_flags compiler python", "*", make_iree,
        /*operand_copies=*/3},
+      {"cublaslt", "cuBLASLt on an NVIDIA GPU", "algo tf32", "cuda", make_cublaslt},
   };
   return kinds;
 }

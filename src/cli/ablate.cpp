@@ -13,7 +13,7 @@ namespace kb {
 namespace {
 
 struct AblateRequest {
-  std::vector<std::string> flags;
+  std::string flags;
   std::string base = "O3";
   Selection selection;
   RunOptions options;
@@ -155,7 +155,7 @@ ExitCode ablate(AblateRequest& request) {
   setup.keys["flags"] = request.base;
   KernelBuilder base(setup);
   const BackendFacts facts = base.describe();
-  const std::vector<std::string> flags = whole_flags(base.expand(join(request.flags, " ")));
+  const std::vector<std::string> flags = whole_flags(base.expand(request.flags));
   if (flags.empty()) throw Error("there are no flags to try (see kernel-bench ablate --help)");
 
   FlagSeries added{{"none"}, {request.base}};
@@ -184,8 +184,11 @@ ExitCode ablate(AblateRequest& request) {
 Command ablate_command() {
   const auto request = std::make_shared<AblateRequest>();
   std::vector<Option> options = {
-      {"flags", "SET|FLAG", "Names of flag sets; or, after --, the flags themselves",
-       &request->flags},
+      {.names = "--flags",
+       .value_name = "SET",
+       .help = "The flags to try: names of sets, or flags in quotes",
+       .target = &request->flags,
+       .required = true},
       {"--base", "SET", "The flags that every build has (default O3)", &request->base},
   };
   std::ranges::move(selection_options(request->selection), std::back_inserter(options));
@@ -198,8 +201,8 @@ Command ablate_command() {
   }
   return {
       "ablate", "Show what each compiler flag is worth, added alone and left out alone",
-      R"(kernel-bench ablate --dtype f32 --shape 512x512x512 -- -march=native -funroll-loops -ffast-math
-             kernel-bench ablate native+wide+fast_math --dtype bf16 --shape 256x256x256 --backend compiled:cxx=clang++)",
+      R"(kernel-bench ablate --dtype f32 --shape 512x512x512 --flags "-march=native -funroll-loops -ffast-math"
+             kernel-bench ablate --flags native+wide+fast_math --dtype bf16 --shape 256x256x256 --backend compiled:cxx=clang++)",
       std::move(options), [request] { return ablate(*request); }};
 }
 

@@ -71,20 +71,24 @@ class IreeBackend : public Backend {
     if (!problem.epilogue.empty()) throw Unsupported("the iree backend has no epilogues");
     const Path folder = build(problem).folder;
     const std::string md5 = read_file(folder / "md5");
+    const std::string architecture = read_file(folder / "architecture");
+    const std::string compiled = "compiled for " + target_.architecture +
+                                 (architecture == target_.architecture
+                                      ? ""
+                                      : " as " + architecture + ", the nearest that IREE knows");
     std::unique_ptr<Gemm> gemm;
     try {
       gemm = start_iree_runner(runtime_, folder / "gemm.vmfb", problem);
     } catch (const NoIreeDevice& absent) {
       if (on_cpu())
         throw Error("IREE cannot open the device {}: {}", runtime_.device, absent.what());
-      Unsupported skip("compiled for {}, but there is no device '{}' to run it",
-                       target_.architecture, runtime_.device);
+      Unsupported skip("{}, but there is no device '{}' to run it", compiled, runtime_.device);
       skip.code_hash = md5;
       throw Unsupported(skip);
     }
-    gemm->facts = {.kernel = on_cpu() ? runtime_.device : target_.architecture, .code_hash = md5};
+    gemm->facts = {.kernel = on_cpu() ? runtime_.device : architecture, .code_hash = md5};
     if (!on_cpu()) {
-      gemm->facts.note = "timed on the host, with launch and wait";
+      gemm->facts.note = compiled + "; timed on the host, with launch and wait";
       gemm->facts.error_scale = tensor_core_error_scale(problem);
     }
     return gemm;
@@ -119,18 +123,34 @@ class IreeBackend : public Backend {
                             split(setup_.key("runtime_flags"), " "));
   }
 
-  void compile_in(const Path& folder, const Problem& problem,
-                  std::vector<std::string> flags) const {
+  // Returns the architecture that it was compiled for.
+  std::string compile_in(const Path& folder, const Problem& problem,
+                         const std::vector<std::string>& flags) const {
     replace_file(folder / "gemm.mlir", gemm_mlir(problem));
-    flags.insert(flags.end(), {folder / "gemm.mlir", "-o", folder / "gemm.vmfb"});
-    compiler_.run(std::move(flags));
+    const auto compile = [&](std::vector<std::string> arguments) {
+      arguments.insert(arguments.end(), {folder / "gemm.mlir", "-o", folder / "gemm.vmfb"});
+      compiler_.run(std::move(arguments));
+    };
+    try {
+      compile(flags);
+      return target_.architecture;
+    } catch (const CompileError& error) {
+      // IREE 3.14 has no description of sm_90 or sm_100, though it has of earlier and later GPUs.
+      const bool undescribed = error.output.find("missing GPU target") != std::string::npos;
+      if (!undescribed ||
+          !(target_.architecture.starts_with("sm_9") || target_.architecture.starts_with("sm_1")))
+        throw;
+    }
+    compile(merge_iree_flags(flags, {fmt::format("iree-cuda-target={}", kPortableCuda)}));
+    return kPortableCuda;
   }
 
   Build build(const Problem& problem) const {
-    const std::string recipe = compiler_.identity() + compiler_.stamp() + join(flags_, "\n") +
-                               (on_cpu() ? cpu_identity() : "") + gemm_mlir(problem);
+    const std::string recipe = compiler_.identity() + compiler_.stamp() + target_.architecture +
+                               join(flags_, "\n") + (on_cpu() ? cpu_identity() : "") +
+                               gemm_mlir(problem);
     return cached_build(recipe, "", [&](const Path& folder) {
-      compile_in(folder, problem, flags_);
+      replace_file(folder / "architecture", compile_in(folder, problem, flags_));
       const Finished md5 = run_program({{"md5sum", folder / "gemm.vmfb"}}, 60);
       if (md5.status != 0) throw Error("md5sum failed: {}", trim(md5.output));
       replace_file(folder / "md5", split(md5.output, "\\ ").front());

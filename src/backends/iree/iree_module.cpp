@@ -27,8 +27,8 @@ IreeTarget iree_target(const std::string& name) {
             {"--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=llvm-cpu",
              "--iree-llvmcpu-target-cpu=host", "--iree-opt-level=O2", "--iree-opt-data-tiling"}};
   }
-  if (name == "cuda" || starts_with_any(name, "sm_ ampere ada hopper a100 rtx")) {
-    const std::string architecture = name == "cuda" ? "sm_80" : name;  // Later GPUs run its PTX.
+  if (name == "cuda" || starts_with_any(name, "sm_ turing ampere ada a100 rtx")) {
+    const std::string architecture = name == "cuda" ? kPortableCuda : name;
     return {"cuda",
             architecture,
             {"--iree-hal-target-device=cuda", "--iree-cuda-target=" + architecture,

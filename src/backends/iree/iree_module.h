@@ -13,6 +13,9 @@ struct IreeTarget {
   std::vector<std::string> flags;  // For iree-compile.
 };
 
+// Every later NVIDIA GPU runs code for this one, which its driver compiles from PTX.
+inline constexpr const char* kPortableCuda = "sm_80";
+
 // Throws Error, with the valid choices, for a name that is no CPU or GPU.
 IreeTarget iree_target(const std::string& name);
 

@@ -1,0 +1,137 @@
+#include "backend_test.h"
+#include "backends/common/compiler.h"
+#include "backends/common/library.h"
+#include "backends/cublaslt/column_major.h"
+#include "reference.h"
+
+namespace kb {
+namespace {
+
+// Fortran's sgemm, given the problem as cuBLASLt is given it.
+class ColumnMajorBlas : public HostGemm {
+ public:
+  using Sgemm = void(const char*, const char*, const int*, const int*, const int*, const float*,
+                     const void*, const int*, const void*, const int*, const float*, void*,
+                     const int*, size_t, size_t);
+  ColumnMajorBlas(Sgemm* sgemm, const Problem& problem) : sgemm_(sgemm), problem_(problem) {}
+
+ private:
+  void call(const Operands& operands) override {
+    const auto [first, second, result] = column_major(problem_);
+    const int m = result.rows, n = result.columns,
+              k = first.transposed ? first.rows : first.columns;
+    const int lda = first.rows, ldb = second.rows;
+    const float one = 1, zero = 0;
+    for (int64_t i = 0; i < problem_.batch; ++i) {
+      sgemm_(first.transposed ? "T" : "N", second.transposed ? "T" : "N", &m, &n, &k, &one,
+             static_cast<const float*>(operands.b) + i * first.elements(), &lda,
+             static_cast<const float*>(operands.a) + i * second.elements(), &ldb, &zero,
+             static_cast<float*>(operands.c) + i * result.elements(), &m, 1, 1);
+    }
+  }
+
+  Sgemm* sgemm_;
+  Problem problem_;
+};
+
+TEST(ColumnMajor, GivesTheRowMajorProductOnARealBlas) {
+  ColumnMajorBlas::Sgemm* sgemm = nullptr;
+  try {
+    sgemm = Library({"libopenblas.so.0", "libblas.so.3"}, "no BLAS")
+                .require<ColumnMajorBlas::Sgemm>("sgemm_");
+  } catch (const Error& absent) {
+    GTEST_SKIP() << absent.what();
+  }
+  for (const Problem& problem : awkward_problems(Dtype::f32)) {
+    ColumnMajorBlas gemm(sgemm, problem);
+    EXPECT_TRUE(computes(gemm, problem));
+  }
+}
+
+TEST(ColumnMajor, ABatchIsOnlyAsAlignedAsItsStride) {
+  EXPECT_EQ(batch_alignment({3, 5}, Dtype::f16, 1), 256);
+  EXPECT_EQ(batch_alignment({3, 5}, Dtype::f16, 2), 2);
+  EXPECT_EQ(batch_alignment({12, 6}, Dtype::f32, 2), 32);
+  EXPECT_EQ(batch_alignment({64, 64}, Dtype::i8, 2), 256);
+}
+
+TEST_F(BackendTest, CudaWithoutADeviceSaysSo) {
+  const Rows result = measure("--target cuda --shape 8x8x8", {"CUDA_VISIBLE_DEVICES="});
+  EXPECT_EQ(result.exit_code, 2);
+  EXPECT_THAT(result.err, testing::AnyOf(HasSubstr("no CUDA driver or device was found"),
+                                         HasSubstr("this build has no CUDA")));
+}
+
+TEST_F(BackendTest, NvidiasAssemblerAcceptsOurKernels) {
+  if (!find_program("ptxas")) GTEST_SKIP() << "no ptxas on PATH";
+  const Outcome outcome = run_command(
+      {"ptxas", "-arch=sm_80", "-Werror", SOURCE_DIR "/src/backends/cublaslt/kernels.ptx"});
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+}
+
+// The whole backend, against mock_cuda/. It shows that we keep to CUDA's rules as we read them.
+class MockCudaTest : public BackendTest {
+ protected:
+  void SetUp() override {
+    BackendTest::SetUp();
+    if (!std::filesystem::exists(BUILD_DIR "/mock_cuda")) GTEST_SKIP() << "built without CUDA";
+  }
+  Rows on_mock(const std::string& words, const std::string& variable = "MOCK=1") {
+    return measure("--target cuda " + words, {"LD_LIBRARY_PATH=" BUILD_DIR "/mock_cuda", variable});
+  }
+};
+
+TEST_F(MockCudaTest, EveryTypeLayoutAndResultModeIsRight) {
+  const std::string shapes =
+      "--shape 5x7x9:NN --shape 5x7x9:NT --shape 5x7x9:TN --shape 5x7x9:TT --shape 3x8x12 ";
+  expect_ok(on_mock(shapes + "--dtype f16 bf16 i8 f32 f64"), 25);
+  expect_ok(
+      on_mock(
+          shapes +
+          "--shape 3x16x16:TT --shape 3x5x16 --dtype f16 i8 --raw_accumulators --batch_count 3"),
+      14);
+}
+
+TEST_F(MockCudaTest, ReportsTheDevicesTimeAndFacts) {
+  const Rows result =
+      on_mock("--shape 8x8x8 --dtype f32 i8 --backend cublaslt --backend cublaslt:algo=best");
+  expect_ok(result, 4);
+  EXPECT_EQ(result.rows.at(0).at("median_microseconds"), "1000.0000");
+  EXPECT_EQ(result.rows.at(1).at("median_microseconds"), "750.0000");
+  EXPECT_THAT(result.rows.at(1).at("kernel"), HasSubstr("algo1"));
+  EXPECT_EQ(result.rows.at(2).at("median_microseconds"), "1500.0000");  // With the narrowing pass.
+  EXPECT_NE(result.rows.at(0).at("roofline_percent"), "");
+
+  EXPECT_EQ(on_mock("--shape 8x8x8 --dtype f32 -o out.csv").exit_code, 0);
+  EXPECT_THAT(read_file(folder_ / "out.csv.json"),
+              testing::AllOf(HasSubstr("Mock GPU"), HasSubstr("1500 MHz")));
+}
+
+TEST_F(MockCudaTest, TheBoundAdmitsSumsCutTowardsZeroAndLabelledTf32) {
+  expect_ok(on_mock("--shape 6x6x30000 --dtype f16 --raw_accumulators"), 1);
+  const Rows result = on_mock(
+      "--shape 30x30x1 --shape 30x30x40 --shape 6x6x9000 --dtype f32 --backend cublaslt:tf32=yes");
+  expect_ok(result, 3);
+  EXPECT_THAT(result.rows.at(0).at("note"), HasSubstr("TF32"));
+}
+
+TEST_F(MockCudaTest, AColdRunRotatesPastTheDevicesCache) {
+  const Rows result = on_mock("--shape 4x4x4 --dtype f32 i8 --cache cold");
+  expect_ok(result, 2);
+  EXPECT_THAT(std::stoi(result.rows.at(0).at("pool_bytes")),
+              testing::AllOf(testing::Gt(2 * 4096), testing::Lt(1 << 20)));
+}
+
+TEST_F(MockCudaTest, FailuresBecomeMessages) {
+  const std::string problem = "--shape 8x8x8 --dtype f32";
+  EXPECT_THAT(on_mock(problem, "MOCK_NO_DEVICE=1").err,
+              HasSubstr("no CUDA driver or device was found"));
+  EXPECT_THAT(on_mock(problem + " --device 1").err, HasSubstr("no CUDA device 1"));
+  EXPECT_THAT(on_mock("--shape 4096x4096x1 --dtype f32").err, HasSubstr("of device memory"));
+  const Rows failed = on_mock(problem, "MOCK_MATMUL_FAILS=1");
+  EXPECT_EQ(failed.exit_code, 3);
+  EXPECT_THAT(failed.rows.at(0).at("note"), HasSubstr("cublasLtMatmul failed"));
+}
+
+}  // namespace
+}  // namespace kb

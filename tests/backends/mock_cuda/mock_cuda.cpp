@@ -1,0 +1,214 @@
+// A stand-in for cuBLASLt on the CPU, built into one library with that for the driver. It is
+// column-major, as the real one is, and takes i8 only as the real one's tensor cores do.
+#include <cublasLt.h>
+
+#include "backends/epilogue/half.h"
+#include "driver.h"
+
+namespace {
+
+// Each opaque descriptor is one of these.
+struct Settings {
+  cudaDataType_t type;
+  int64_t rows, columns, leading;
+  cublasComputeType_t compute;
+  std::map<int, int64_t> attributes;
+
+  int64_t get(int attribute, int64_t otherwise) const {
+    return attributes.contains(attribute) ? attributes.at(attribute) : otherwise;
+  }
+  int64_t batch() const { return get(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, 1); }
+  int64_t stride() const { return get(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, 0); }
+  int64_t size() const {
+    return type == CUDA_R_8I                           ? 1
+           : type == CUDA_R_16F || type == CUDA_R_16BF ? 2
+           : type == CUDA_R_64F                        ? 8
+                                                       : 4;
+  }
+};
+
+Settings& settings(void* handle) { return *static_cast<Settings*>(handle); }
+
+template <class Handle>
+cublasStatus_t create(Handle* handle, const Settings& value = {}) {
+  *handle = reinterpret_cast<Handle>(new Settings(value));
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t release(void* handle) {
+  delete &settings(handle);
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t set(void* handle, int attribute, const void* value, size_t size, bool is_wide) {
+  if (size != (is_wide ? 8 : 4)) return CUBLAS_STATUS_INVALID_VALUE;
+  std::memcpy(&settings(handle).attributes[attribute], value, size);
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+double read(cudaDataType_t type, const void* values, int64_t i) {
+  if (type == CUDA_R_16F) return kb::f32_from_f16(static_cast<const uint16_t*>(values)[i]);
+  if (type == CUDA_R_16BF) return kb::f32_from_bf16(static_cast<const uint16_t*>(values)[i]);
+  if (type == CUDA_R_8I) return static_cast<const int8_t*>(values)[i];
+  if (type == CUDA_R_32I) return static_cast<const int32_t*>(values)[i];
+  return type == CUDA_R_32F ? static_cast<const float*>(values)[i]
+                            : static_cast<const double*>(values)[i];
+}
+
+void write(cudaDataType_t type, void* values, int64_t i, double value) {
+  if (type == CUDA_R_16F) static_cast<uint16_t*>(values)[i] = kb::f16_from_f32(value);
+  if (type == CUDA_R_16BF) static_cast<uint16_t*>(values)[i] = kb::bf16_from_f32(value);
+  if (type == CUDA_R_32I) static_cast<int32_t*>(values)[i] = static_cast<int32_t>(value);
+  if (type == CUDA_R_32F) static_cast<float*>(values)[i] = static_cast<float>(value);
+  if (type == CUDA_R_64F) static_cast<double*>(values)[i] = value;
+}
+
+double cut_to_bits(double value, int mantissa_bits) {
+  const int dropped = 52 - mantissa_bits;
+  return __builtin_bit_cast(double, __builtin_bit_cast(uint64_t, value) >> dropped << dropped);
+}
+
+struct Product {
+  Settings operation, a, b, c;
+  bool trans_a = operation.get(CUBLASLT_MATMUL_DESC_TRANSA, CUBLAS_OP_N) == CUBLAS_OP_T;
+  bool trans_b = operation.get(CUBLASLT_MATMUL_DESC_TRANSB, CUBLAS_OP_N) == CUBLAS_OP_T;
+  int64_t k = trans_a ? a.rows : a.columns;
+
+  bool supported() const {
+    REQUIRE((trans_a ? a.columns : a.rows) == c.rows &&
+            (trans_b ? b.rows : b.columns) == c.columns);
+    REQUIRE((trans_b ? b.columns : b.rows) == k && a.batch() == c.batch() &&
+            b.batch() == c.batch());
+    if (a.type != CUDA_R_8I) return true;
+    return trans_a && !trans_b && c.rows % 4 == 0 && k % 4 == 0 && c.type == CUDA_R_32I;
+  }
+
+  // As the bluntest tensor cores do: TF32 by cutting, and the sum cut to f32 every four products.
+  double element(const void* first, const void* second, int64_t item, int64_t i, int64_t j) const {
+    const bool tf32 = operation.compute == CUBLAS_COMPUTE_32F_FAST_TF32;
+    double sum = 0;
+    for (int64_t l = 0; l < k; ++l) {
+      const double x = read(a.type, first,
+                            item * a.stride() + (trans_a ? l + i * a.leading : i + l * a.leading));
+      const double y = read(b.type, second,
+                            item * b.stride() + (trans_b ? j + l * b.leading : l + j * b.leading));
+      sum += tf32 ? cut_to_bits(x, 10) * cut_to_bits(y, 10) : x * y;
+      if ((tf32 || a.size() == 2) && l % 4 == 3) sum = cut_to_bits(sum, 23);
+    }
+    return sum;
+  }
+};
+
+// Of the three algorithms, the second is the fastest.
+constexpr double kMilliseconds[] = {1, 0.75, 2};
+
+}  // namespace
+
+size_t cublasLtGetVersion() { return 130102; }
+const char* cublasLtGetStatusString(cublasStatus_t) { return "a mock status"; }
+cublasStatus_t cublasLtCreate(cublasLtHandle_t* handle) { return create(handle); }
+cublasStatus_t cublasLtDestroy(cublasLtHandle_t handle) { return release(handle); }
+cublasStatus_t cublasLtMatmulDescDestroy(cublasLtMatmulDesc_t handle) { return release(handle); }
+cublasStatus_t cublasLtMatrixLayoutDestroy(cublasLtMatrixLayout_t handle) {
+  return release(handle);
+}
+cublasStatus_t cublasLtMatmulPreferenceCreate(cublasLtMatmulPreference_t* handle) {
+  return create(handle);
+}
+cublasStatus_t cublasLtMatmulPreferenceDestroy(cublasLtMatmulPreference_t handle) {
+  return release(handle);
+}
+
+cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t* handle, cublasComputeType_t compute,
+                                        cudaDataType_t scale) {
+  REQUIRE(scale == (compute == CUBLAS_COMPUTE_32I   ? CUDA_R_32I
+                    : compute == CUBLAS_COMPUTE_64F ? CUDA_R_64F
+                                                    : CUDA_R_32F));
+  return create(handle, {.type = scale, .compute = compute});
+}
+
+cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t* handle, cudaDataType type,
+                                          uint64_t rows, uint64_t columns, int64_t leading) {
+  REQUIRE(leading >= static_cast<int64_t>(rows));
+  return create(handle, {type, static_cast<int64_t>(rows), static_cast<int64_t>(columns), leading});
+}
+
+cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t handle,
+                                              cublasLtMatmulDescAttributes_t attribute,
+                                              const void* value, size_t size) {
+  return set(handle, attribute, value, size, false);
+}
+
+cublasStatus_t cublasLtMatrixLayoutSetAttribute(cublasLtMatrixLayout_t handle,
+                                                cublasLtMatrixLayoutAttribute_t attribute,
+                                                const void* value, size_t size) {
+  return set(handle, attribute, value, size,
+             attribute == CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET);
+}
+
+cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t handle,
+                                                    cublasLtMatmulPreferenceAttributes_t attribute,
+                                                    const void* value, size_t size) {
+  return set(handle, attribute, value, size, attribute == CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES);
+}
+
+cublasStatus_t cublasLtMatmulAlgoConfigGetAttribute(const cublasLtMatmulAlgo_t* algorithm,
+                                                    cublasLtMatmulAlgoConfigAttributes_t,
+                                                    void* value, size_t size, size_t* written) {
+  REQUIRE(size == 4);
+  std::memcpy(value, algorithm->data, *written = size);
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t, cublasLtMatmulDesc_t operation,
+                                              cublasLtMatrixLayout_t a, cublasLtMatrixLayout_t b,
+                                              cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t,
+                                              cublasLtMatmulPreference_t preference, int most,
+                                              cublasLtMatmulHeuristicResult_t results[],
+                                              int* count) {
+  const Product product{settings(operation), settings(a), settings(b), settings(c)};
+  const Settings& wishes = settings(preference);
+  REQUIRE(product.c.size() > 2 || wishes.get(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, 7) ==
+                                      CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
+  REQUIRE(product.a.stride() * product.a.size() %
+              wishes.get(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, 256) ==
+          0);
+  REQUIRE(product.b.stride() * product.b.size() %
+              wishes.get(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, 256) ==
+          0);
+  if (!product.supported()) return CUBLAS_STATUS_NOT_SUPPORTED;
+  *count = std::min(most, 3);
+  for (int i = 0; i < *count; ++i)
+    results[i] = {.algo = {{static_cast<uint64_t>(i)}}, .state = CUBLAS_STATUS_SUCCESS};
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t operation, const void* alpha,
+                              const void* a, cublasLtMatrixLayout_t a_layout, const void* b,
+                              cublasLtMatrixLayout_t b_layout, const void* beta, const void*,
+                              cublasLtMatrixLayout_t, void* d, cublasLtMatrixLayout_t d_layout,
+                              const cublasLtMatmulAlgo_t* algorithm, void* workspace,
+                              size_t workspace_bytes, cudaStream_t stream) {
+  if (std::getenv("MOCK_MATMUL_FAILS") != nullptr) return CUBLAS_STATUS_EXECUTION_FAILED;
+  const Product p{settings(operation), settings(a_layout), settings(b_layout), settings(d_layout)};
+  REQUIRE(p.supported() && read(p.operation.type, alpha, 0) == 1 &&
+          read(p.operation.type, beta, 0) == 0);
+  check_device_range(reinterpret_cast<uint64_t>(workspace), workspace_bytes);
+  for (const auto& [matrix, layout] : {std::pair{a, &p.a}, {b, &p.b}, {d, &p.c}}) {
+    REQUIRE(reinterpret_cast<uint64_t>(matrix) % 256 == 0);
+    check_device_range(
+        reinterpret_cast<uint64_t>(matrix),
+        ((layout->batch() - 1) * layout->stride() + layout->leading * layout->columns) *
+            layout->size());
+  }
+  submit(stream, [=, milliseconds = kMilliseconds[algorithm->data[0]]] {
+    mock.milliseconds += milliseconds;
+    if (p.c.rows * p.c.columns * p.k > 1 << 24) return;  // Only the peaks are measured on so much.
+    for (int64_t index = 0; index < p.c.batch() * p.c.columns * p.c.rows; ++index) {
+      const int64_t i = index % p.c.rows, j = index / p.c.rows % p.c.columns,
+                    item = index / p.c.rows / p.c.columns;
+      write(p.c.type, d, item * p.c.stride() + i + j * p.c.leading, p.element(a, b, item, i, j));
+    }
+  });
+  return CUBLAS_STATUS_SUCCESS;
+}
