@@ -103,8 +103,8 @@ class Expansion {
 Shard parse_shard(const std::string& text) {
   if (text.empty()) return {};
   const size_t slash = std::min(text.find('/'), text.size() - 1);
-  const Shard shard{parse_integer(trim(text.substr(0, slash))).value_or(0),
-                    parse_integer(trim(text.substr(slash + 1))).value_or(0)};
+  Shard shard{parse_integer(trim(text.substr(0, slash))).value_or(0),
+              parse_integer(trim(text.substr(slash + 1))).value_or(0)};
   if (shard.part >= 1 && shard.part <= shard.parts) return shard;
   throw Error("--shard: '{}' is not K/N with K from 1 to N, such as 2/4", text);
 }

@@ -58,8 +58,8 @@ TEST_F(Tables, AreReadAsPeopleSaveThem) {
       "M,N,K,tA,tB,dtype,count\n4096,16,512,N,T,bf16,3\n",
       "\xEF\xBB\xBFm;n;k;transA;transB;Data Type;Calls\r\n4.096;16;512;n;t;BF16;3\r\n;;;;;;\r\n",
       "sep=;\nMy \"shapes\n\nK; N; M; layout; precision; count\n512; 16; 4096,0; NT; bfloat16; 3",
-      "M\tN\tK\ta_t\tb_t\tdtype\r4096\t16\t512\tfalse\ttrue\tbf16\r4 096\t16\t512\t0\t1\tbf16\r"
-      "M\tN\tK\ta_t\tb_t\tdtype\r4096\t16\t512\t\tyes\ttorch.bfloat16\r",
+      ("M\tN\tK\ta_t\tb_t\tdtype\r4096\t16\t512\tfalse\ttrue\tbf16\r4 096\t16\t512\t0\t1\tbf16\r"
+       "M\tN\tK\ta_t\tb_t\tdtype\r4096\t16\t512\t\tyes\ttorch.bfloat16\r"),
       ",M,N,K,dtype,count,\n,\"4,096\",16.0,5.12E2,bf16,3,\n# a remark\n,Total,,,,3,\n",
   };
   for (const char* const file : files) {

@@ -45,7 +45,7 @@ void add_speedups(Chart& chart, Layer::Style intervals, size_t series, std::vect
 }
 
 // A line for each problem, by name.
-void draw_named(Chart& chart, SpeedupsBySeries speedups, const std::vector<std::string>& names,
+void draw_named(Chart& chart, SpeedupsBySeries& speedups, const std::vector<std::string>& names,
                 const Results& results) {
   const auto lines = static_cast<double>(names.size());
   const auto lanes = static_cast<double>(speedups.size());
@@ -65,7 +65,7 @@ void draw_named(Chart& chart, SpeedupsBySeries speedups, const std::vector<std::
 }
 
 // Too many to name: from each series' worst problem to its best.
-void draw_ranked(Chart& chart, SpeedupsBySeries speedups, const Results& results) {
+void draw_ranked(Chart& chart, SpeedupsBySeries& speedups, const Results& results) {
   chart.y = speedup_axis(speedups, 9);
   chart.x = linear_axis("problems, from the least speed-up to the greatest", -2, 102, 6);
   for (Axis::Tick& tick : chart.x.ticks) tick.text += '%';
@@ -112,9 +112,9 @@ std::vector<Chart> speedup_charts(const Results& results) {
   for (auto& [key, group] : groups) {
     Chart chart{std::string(name_of(key.second)), "above 1× is faster than " + key.first};
     if (group.names.size() <= kMostNamedProblems) {
-      draw_named(chart, std::move(group.speedups), group.names, results);
+      draw_named(chart, group.speedups, group.names, results);
     } else {
-      draw_ranked(chart, std::move(group.speedups), results);
+      draw_ranked(chart, group.speedups, results);
     }
     charts.push_back(std::move(chart));
   }

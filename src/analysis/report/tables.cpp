@@ -167,8 +167,8 @@ std::string rows_table(const Results& results) {
   std::vector<const ShownRow*> order;
   order.reserve(results.rows.size());
   for (const ShownRow& shown : results.rows) order.push_back(&shown);
-  std::ranges::stable_partition(
-      order, [](const ShownRow* shown) { return is_failure(shown->row->status); });
+  std::stable_partition(order.begin(), order.end(),
+                        [](const ShownRow* shown) { return is_failure(shown->row->status); });
   const std::vector<double> totals = workload_seconds(results);
   HtmlTable table(
       {{"status"},
