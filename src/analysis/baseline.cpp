@@ -25,7 +25,7 @@ struct Search {
     if (slowdown.follows_code && row.code_hash == slowdown.baseline_row->code_hash)
       return Step::done;
     const Change change = change_between(*slowdown.baseline_row, row);
-    if (std::abs(change.doubt) > slowdown.log_change / 2) return Step::go_on;
+    if (change.inflation + change.deflation > slowdown.log_change / 2) return Step::go_on;
     votes += std::clamp(2 * change.judged().value / slowdown.log_change - 1, -1.0, 1.0);
     if (votes <= most_votes) return most_votes - votes >= kDecisiveLead ? Step::done : Step::go_on;
     most_votes = votes;

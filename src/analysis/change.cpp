@@ -16,13 +16,16 @@ bool share_control(const ResultRow& first, const ResultRow& second) {
 // A control follows the clock speed faithfully. When it moves by tens of percent something else has
 // happened, such as a neighbour taking the shared cache, and the row may have felt none of that.
 double doubt_in_correction(const Change& change) {
-  constexpr double kWhollyDoubtful = 1.0 / 3;
+  constexpr double kTrusted = 0.15;
+  constexpr double kWhollyDoubtful = 0.4;
   const double correction = change.judged().value - change.raw.value;
-  return correction * std::min(1.0, std::abs(correction) / kWhollyDoubtful);
+  return correction *
+         std::clamp((std::abs(correction) - kTrusted) / (kWhollyDoubtful - kTrusted), 0.0, 1.0);
 }
 
 // Threads that are further apart wait longer at each barrier and for each line that they share.
-// The figures bound what oneDNN lost between near and far cores of an EPYC, from 32^3 to 1024^3.
+// The figures are fitted to what oneDNN lost between near and far cores of an EPYC, from 32^3 to
+// 1024^3.
 double doubt_in_placement(const ResultRow& old_row, const ResultRow& new_row,
                           const Change& change) {
   constexpr double kRoundTripsPerCall = 10;
@@ -33,11 +36,6 @@ double doubt_in_placement(const ResultRow& old_row, const ResultRow& new_row,
   const double trips = kRoundTripsPerCall + new_row.entry.problem.bytes() / kBytesPerRoundTrip;
   const double shorter = std::min(change.old_microseconds, change.new_microseconds);
   return std::copysign(std::log1p(std::abs(further) * trips / shorter), further);
-}
-
-Estimate without(Estimate change, double doubt) {
-  change.value -= doubt;
-  return change;
 }
 
 }  // namespace
@@ -66,25 +64,17 @@ Change change_between(const ResultRow& old_row, const ResultRow& new_row, bool c
   if (correct_drift && share_control(old_row, new_row)) {
     change.corrected = corrected(new_row) - corrected(old_row);
   }
-  const double value = change.judged().value;
-  for (const double doubt : {doubt_in_correction(change),
-                             correct_drift ? doubt_in_placement(old_row, new_row, change) : 0}) {
-    if (doubt * value > 0) change.doubt += doubt;
+  const double placement = correct_drift ? doubt_in_placement(old_row, new_row, change) : 0;
+  for (const double doubt : {doubt_in_correction(change), placement}) {
+    (doubt > 0 ? change.inflation : change.deflation) += std::abs(doubt);
   }
-  if (std::abs(change.doubt) > std::abs(value)) change.doubt = value;
   return change;
 }
 
-double Change::low_percent() const { return without(judged(), std::max(doubt, 0.0)).low_percent(); }
-
-double Change::high_percent() const {
-  return without(judged(), std::min(doubt, 0.0)).high_percent();
-}
-
 Verdict Change::verdict(double threshold_percent, int64_t rows) const {
-  const Verdict as_measured = judge_change(judged(), threshold_percent, rows);
-  const Verdict at_least = judge_change(without(judged(), doubt), threshold_percent, rows);
-  return as_measured == at_least ? as_measured : Verdict::inconclusive;
+  const Verdict at_least = judge_change(least(), threshold_percent, rows);
+  return at_least == judge_change(most(), threshold_percent, rows) ? at_least
+                                                                   : Verdict::inconclusive;
 }
 
 }  // namespace kb

@@ -13,14 +13,17 @@ struct Change {
   double new_microseconds;
   Estimate raw;
   std::optional<Estimate> corrected;  // Where both rows took turns with the same control.
-  // The part of the judged change, with its sign, that the machine's state could account for. It
+  // How much the machine's state could have added to the judged change, and taken from it. A state
   // holds for a whole run, so no number of samples shows it.
-  double doubt = 0;
+  double inflation = 0;
+  double deflation = 0;
 
   const Estimate& judged() const { return corrected ? *corrected : raw; }
-  // Its 95% interval, stretched towards no change by the doubt.
-  double low_percent() const;
-  double high_percent() const;
+  Estimate least() const { return judged() - Estimate{inflation}; }
+  Estimate most() const { return judged() + Estimate{deflation}; }
+  // Its 95% interval, stretched by both.
+  double low_percent() const { return least().low_percent(); }
+  double high_percent() const { return most().high_percent(); }
   Verdict verdict(double threshold_percent, int64_t rows) const;  // As judge_change.
 };
 

@@ -51,7 +51,7 @@ void add_method_notices(Diff& diff, bool correct_drift) {
   if (with_moved_cores > 0 && correct_drift) {
     diff.notices.push_back(fmt::format(
         "In {} the threads ran on nearer cores in one run than in the other, as a hypervisor may "
-        "arrange; a change that this could explain is inconclusive.",
+        "arrange; their intervals allow for that.",
         counted(with_moved_cores, "row")));
   }
   if (corrected_across_hosts) {

@@ -166,12 +166,13 @@ void mark_changes(Trend& trend, std::span<const StoredRun> runs, double threshol
   levels.split(0, points.size());
   levels.settle();
   levels.drop_small_steps();
-  std::erase_if(
-      levels.starts, [&](size_t start) {  // What the machine's state explains is no change.
-        if (start == 0) return false;
-        const Change step = change_between(*points[start - 1]->row, *points[start]->row);
-        return step.doubt != 0 && std::abs(step.doubt) >= 0.75 * std::abs(step.judged().value);
-      });
+  std::erase_if(levels.starts,
+                [&](size_t start) {  // What the machine's state explains is no change.
+                  if (start == 0) return false;
+                  const Change step = change_between(*points[start - 1]->row, *points[start]->row);
+                  const double size = step.judged().value;
+                  return (size > 0 ? step.inflation : step.deflation) > 0.75 * std::abs(size);
+                });
   for (size_t i = 0; i < points.size(); ++i) {
     if (named_by_sweeps.contains(runs[points[i]->run].name)) levels.starts.insert(i);
   }

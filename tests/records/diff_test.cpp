@@ -84,7 +84,8 @@ TEST_F(DiffTest, WhatMovedCoresCanExplainIsInconclusive) {
   const Outcome moved = diff(placed(10, 85), placed(14.5, 390));
   EXPECT_THAT(moved.out,
               testing::AllOf(HasSubstr("nearer cores"), HasSubstr("Overall: inconclusive")));
-  EXPECT_THAT(diff(placed(10, 85), placed(10.1, 390)).out, HasSubstr("Overall: same"));
+  EXPECT_THAT(diff(placed(10, 390), placed(10, 85)).out, HasSubstr("Overall: inconclusive"))
+      << "nearer cores may hide a slowdown";
   EXPECT_EQ(diff(placed(10, 85), placed(20, 390)).exit_code, 1);
   EXPECT_EQ(diff(placed(10, 85), placed(11.2, 95)).exit_code, 1);
   EXPECT_EQ(diff(placed(10, 390), placed(11.2, 85)).exit_code, 1);

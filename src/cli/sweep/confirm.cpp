@@ -34,7 +34,7 @@ void take_figure(Suspect& suspect, const Change& change, std::string evidence) {
   suspect.percent = change.judged().percent();
   suspect.low_percent = change.low_percent();
   suspect.high_percent = change.high_percent();
-  suspect.undoubted_percent = Estimate{change.judged().value - change.doubt}.percent();
+  suspect.undoubted_percent = change.least().percent();
   suspect.evidence = std::move(evidence);
 }
 
