@@ -49,17 +49,12 @@ KB_LANEWISE V power_of_two(Bits<V> n) {
   return from_bits<V>((n + kExponentBias<V>) << kMantissaBits<V>);
 }
 
-// Setting the last bit hides the sum that `x` came from. Otherwise -ffast-math may round its terms
-// one by one, and miss by more than the polynomials allow.
-template <class V>
-KB_LANEWISE Bits<V> nearest_exponent(V x) {
-  return nearest_integer(from_bits<V>(bits_of(x) | 1));
-}
-
 // For a result that is a normal number.
 template <class V>
 KB_LANEWISE V exp2_in_range(V x) {
-  const Bits<V> n = nearest_exponent(x);
+  // Setting the last bit hides the sum that `x` came from, whose terms -ffast-math would otherwise
+  // round one by one.
+  const Bits<V> n = nearest_integer(from_bits<V>(bits_of(x) | 1));
   return exp2_near_zero<Accuracy::full>(x - convert<V>(n)) * power_of_two<V>(n);
 }
 
@@ -81,10 +76,11 @@ KB_LANEWISE V power(V x, double exponent) {
   const V whole = splat<V>(head) * e;
   V rest = splat<V>(exponent) * logarithm;
   if constexpr (accuracy == Accuracy::full) rest += splat<V>(exponent - head) * e;
-  const Bits<V> n = nearest_exponent(whole + rest);
+  // At either limit the scale is 0 or infinity, and the fraction no longer matters.
+  const Bits<V> n =
+      nearest_integer(at_most(at_least(whole + rest, 1 - kExponentBias<V>), kExponentBias<V> + 2));
   const V fraction = exp2_near_zero<accuracy>((whole - convert<V>(n)) + rest);
-  const Bits<V> limited = at_most(at_least(n - 1, -kExponentBias<V>), kExponentBias<V> + 1);
-  const V result = (fraction + fraction) * power_of_two<V>(limited);
+  const V result = (fraction + fraction) * power_of_two<V>(n - 1);
 
   // Zero, infinity and NaN are their own powers.
   const Bits<V> infinity = bits_of(power_of_two<V>(splat<Bits<V>>(kExponentBias<V> + 1)));

@@ -101,13 +101,17 @@ KB_LANEWISE Bits<V> nearest_integer(V x) {
   return bits_of(x + shifter) - bits_of(shifter);
 }
 
-// The coefficients start with the constant term.
+// The coefficients start with the constant term. Terms are taken in pairs, over powers of x^2,
+// which halves the chain of steps that wait for each other: the limit on speed here.
 template <class V, class... Higher>
-KB_LANEWISE V polynomial(V x, double lowest, Higher... higher) {
+KB_LANEWISE V polynomial(V x, double constant, double linear, Higher... higher) {
+  const V pair = splat<V>(linear) * x + splat<V>(constant);
   if constexpr (sizeof...(higher) == 0) {
-    return splat<V>(lowest);
+    return pair;
+  } else if constexpr (sizeof...(higher) == 1) {
+    return splat<V>(higher...) * (x * x) + pair;
   } else {
-    return polynomial(x, higher...) * x + splat<V>(lowest);
+    return polynomial(x, higher...) * (x * x) + pair;
   }
 }
 
