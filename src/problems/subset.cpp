@@ -10,7 +10,7 @@ namespace {
 // Microseconds to measure a problem on a nominal small machine. Shards made by different builds
 // must fit together, so the figures are fixed and the sum is in integers.
 int64_t nominal_cost(const Problem& problem) {
-  constexpr int64_t kPerProblem = 200'000;
+  constexpr int64_t kPerProblem = 500'000;
   constexpr int64_t kCalls = 4;
   constexpr int64_t kBytesFilledAndChecked = 2'000;
   constexpr int64_t kLongest = int64_t{1} << 40;

@@ -131,34 +131,38 @@ std::string changes_table(const Results& results) {
   struct Change {
     std::string when;
     const Trend::Point* point;
+    std::string_view run;
   };
   std::vector<Change> changes;
   for (const Timeline& timeline : results.timelines) {
     for (const Trend& trend : timeline.trends) {
       for (const Trend::Point& point : trend.points) {
-        if (point.change_percent) changes.push_back({run_label(timeline.runs[point.run]), &point});
+        if (point.change_percent)
+          changes.push_back(
+              {run_label(timeline.runs[point.run]), &point, timeline.runs[point.run].name});
       }
     }
   }
   if (changes.empty()) return "";
   std::ranges::stable_sort(changes, std::greater(), [](const Change& change) {
-    return std::tie(change.when, change.point->change_percent);
+    return std::tie(change.when, change.run, change.point->change_percent);
   });
-  HtmlTable table({{"first seen"},
+  HtmlTable table({{"first seen (UTC)"},
                    {"change"},
                    {"time", "number"},
                    {"problem", "code"},
                    {"backend", "prose"},
                    {"threads", "number"},
-                   {"kernel", "code"}});
-  for (const auto& [when, point] : changes) {
+                   {"kernel", "code"},
+                   {"run", "code"}});
+  for (const auto& [when, point, run] : changes) {
     const ResultRow& row = *point->row;
     const double percent = point->change_percent.value_or(0);
-    table.add(
-        {when, percent > 0 ? "▲ slower" : "▼ faster", fmt::format("{:+.1f}%", percent), row.name(),
-         row.backend, row.threads ? std::to_string(*row.threads) : "", row.kernel},
-        fmt::format("class={}{}", percent > 0 ? "slower" : "faster",
-                    table.size() < kChangesShownAtFirst ? "" : " hidden"));
+    table.add({when, percent > 0 ? "▲ slower" : "▼ faster", fmt::format("{:+.1f}%", percent),
+               row.name(), row.backend, row.threads ? std::to_string(*row.threads) : "", row.kernel,
+               std::string(run)},
+              fmt::format("class={}{}", percent > 0 ? "slower" : "faster",
+                          table.size() < kChangesShownAtFirst ? "" : " hidden"));
   }
   return long_table(table, "changes");
 }

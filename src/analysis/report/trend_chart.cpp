@@ -16,7 +16,8 @@ Axis run_axis(const std::vector<StoredRun>& runs) {
   const auto count = static_cast<double>(runs.size());
   Axis axis{.low = -0.5 - count / 100, .high = count - 0.5 + count / 100};
   const std::string first = run_label(runs.front());
-  const bool is_dated = first.size() == 16 && first[4] == '-' && first[13] == ':';
+  const bool is_dated =
+      first.size() == 16 && first[4] == '-' && first[13] == ':' && first != run_label(runs.back());
   const bool within_a_day = run_label(runs.back()).starts_with(first.substr(0, 11));
   const size_t ticks = std::min(kTicks, runs.size());
   for (size_t i = 0; i < ticks; ++i) {
