@@ -3,6 +3,7 @@ function(add_layer name)
   cmake_parse_arguments(LAYER "" "" "USES" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_library(kb_${name} STATIC ${sources})
+  set_target_properties(kb_${name} PROPERTIES UNITY_BUILD ON)
   target_include_directories(kb_${name} PUBLIC
     ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(kb_${name} PUBLIC ${LAYER_USES})

@@ -34,10 +34,23 @@ void assign(const Option& option, const std::vector<std::string>& values) {
   }
 }
 
+std::string wrapped(const std::string& help) {
+  constexpr size_t kWidth = 66;
+  std::vector<std::string> lines;
+  for (const std::string& word : split(help, " ")) {
+    if (lines.empty() || lines.back().size() + word.size() >= kWidth) {
+      lines.push_back(word);
+    } else {
+      lines.back() += ' ' + word;
+    }
+  }
+  return join(lines, "\n");
+}
+
 void declare(CLI::App& app, const Option& option) {
   if (bool* const* flag = std::get_if<bool*>(&option.target)) {
     app.add_flag_callback(
-           option.names, [flag] { **flag = true; }, option.help)
+           option.names, [flag] { **flag = true; }, wrapped(option.help))
         ->group(option.group);
     return;
   }
@@ -45,7 +58,8 @@ void declare(CLI::App& app, const Option& option) {
     assign(option, values);
     return true;
   };
-  CLI::Option* const declared = app.add_option(option.names, CLI::callback_t(take), option.help);
+  CLI::Option* const declared =
+      app.add_option(option.names, CLI::callback_t(take), wrapped(option.help));
   declared->type_name(option.value_name)->required(option.required)->group(option.group);
   if (std::holds_alternative<std::vector<std::string>*>(option.target)) {
     declared->expected(1, -1)->allow_extra_args();
@@ -57,7 +71,7 @@ void declare(CLI::App& app, const Option& option) {
 std::string help_footer(const Command& command, const std::vector<Command>& commands) {
   std::string footer;
   if (command.name.empty()) {
-    footer = "\nCommands, each with its own --help:\n";
+    footer = "Commands, each with its own --help:\n";
     for (const Command& other : commands) {
       if (other.name.empty() || other.summary.empty()) continue;
       footer += fmt::format("  {:<11}{}\n", other.name, other.summary);

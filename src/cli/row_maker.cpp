@@ -58,15 +58,16 @@ ResultRow measured_row(ResultRow row, const Measurement& measurement,
   }
   if (const auto& latency = measurement.core_latency_seconds)
     row.core_latency_nanoseconds = *latency * 1e9;
-  if (measurement.slowdown == Slowdown::confirmed) row.note = join_notes(kConfirmedNote, row.note);
-  if (measurement.slowdown == Slowdown::unresolved)
+  if (measurement.slowdown == GateVerdict::confirmed)
+    row.note = join_notes(kConfirmedNote, row.note);
+  if (measurement.slowdown == GateVerdict::unresolved)
     row.note = join_notes(kUnresolvedNote, row.note);
   return row;
 }
 
-Slowdown slowdown_of(const ResultRow& row) {
-  if (row.note.starts_with(kConfirmedNote)) return Slowdown::confirmed;
-  return row.note.starts_with(kUnresolvedNote) ? Slowdown::unresolved : Slowdown::none;
+GateVerdict slowdown_of(const ResultRow& row) {
+  if (row.note.starts_with(kConfirmedNote)) return GateVerdict::confirmed;
+  return row.note.starts_with(kUnresolvedNote) ? GateVerdict::unresolved : GateVerdict::none;
 }
 
 }  // namespace kb

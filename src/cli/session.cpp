@@ -190,9 +190,9 @@ class SessionRun {
     std::ranges::sort(result_.rows, {}, &ResultRow::index);
     // From the rows, so that a resumed run's earlier verdicts count too.
     for (size_t i = 0; i < result_.rows.size() && session_.settings.fail_if_slower; ++i) {
-      const Slowdown slowdown = slowdown_of(result_.rows[i]);
-      if (slowdown == Slowdown::confirmed) result_.slower.push_back(i);
-      if (slowdown == Slowdown::unresolved) result_.unresolved.push_back(i);
+      const GateVerdict slowdown = slowdown_of(result_.rows[i]);
+      if (slowdown == GateVerdict::confirmed) result_.slower.push_back(i);
+      if (slowdown == GateVerdict::unresolved) result_.unresolved.push_back(i);
     }
     if (disturbed_samples_ > 0) {
       result_.provenance.disturbances.push_back(

@@ -10,8 +10,6 @@
 namespace kb {
 namespace {
 
-using Kind = Request::Kind;
-
 double default_call_limit(const Problem& problem) {
   // Slower than a plain triple loop.
   return 10 + problem.operations() / 0.2e9 + static_cast<double>(problem.bytes()) / 50e6;
@@ -36,15 +34,15 @@ class Round {
   bool play() {
     sampler_.begin_round();
     prepare();
-    const Sampler::Calls first = take_turn(Kind::first_call, "making the first call");
+    const Sampler::Calls first = take_turn(Request::Kind::first_call, "making the first call");
     for (const auto& player : players_) player->first = player->latest;
     sampler_.record_first_calls(first);
 
     while (backends_left() && sampler_.wants_turn()) {
-      keep(&Player::latest, take_turn(Kind::sample, "being timed"));
+      keep(&Player::latest, take_turn(Request::Kind::sample, "being timed"));
     }
     const bool last_counts = sampler_.last_calls_count();
-    const Sampler::Calls last = take_turn(Kind::last_call, "making the last call");
+    const Sampler::Calls last = take_turn(Request::Kind::last_call, "making the last call");
     if (last_counts) keep(&Player::latest, last);
     if (sampler_.first_calls_count(last)) keep(&Player::first, first);
     const bool any_left = backends_left();
@@ -87,11 +85,11 @@ class Round {
   void prepare() {
     constexpr double kCompileSeconds = 600;
     ask_each([&](Player& player) {
-      const Request request{
-          .kind = player.contestant.is_control ? Kind::prepare_control : Kind::prepare,
-          .problems = {problem_},
-          .seed = settings_.seed,
-          .cold_cache = settings_.cold_cache};
+      const Request request{.kind = player.contestant.is_control ? Request::Kind::prepare_control
+                                                                 : Request::Kind::prepare,
+                            .problems = {problem_},
+                            .seed = settings_.seed,
+                            .cold_cache = settings_.cold_cache};
       Reply reply = player.worker.ask(request, "preparing", kCompileSeconds + checking_seconds());
       if (reply.status == Status::ok) player.contestant.outcome = reply;
       return reply;
@@ -102,17 +100,17 @@ class Round {
     return (settings_.cold_cache ? 10 : 1) + static_cast<double>(problem_.bytes()) / 50e6;
   }
 
-  Sampler::Calls take_turn(Kind kind, std::string_view activity) {
+  Sampler::Calls take_turn(Request::Kind kind, std::string_view activity) {
     Sampler::Calls calls{HUGE_VAL, 0, 0};
     ask_each([&](Player& player) -> Reply {
-      const Request sample{.kind = Kind::sample, .seconds = sampler_.sample_seconds()};
+      const Request sample{.kind = Request::Kind::sample, .seconds = sampler_.sample_seconds()};
       if (player.contestant.is_control) {
         Reply reply = player.worker.ask(sample, activity, 60);
         player.latest = reply.sample;
         return reply;
       }
-      Reply reply = player.worker.ask(kind == Kind::sample ? sample : Request{kind}, activity,
-                                      call_limit_ + checking_seconds());
+      Reply reply = player.worker.ask(kind == Request::Kind::sample ? sample : Request{kind},
+                                      activity, call_limit_ + checking_seconds());
       if (reply.status != Status::ok) return reply;
       const double seconds = reply.sample.seconds;
       if (seconds > call_limit_) {
@@ -121,7 +119,7 @@ class Round {
                             format_duration(call_limit_))};
       }
       player.latest = reply.sample;
-      if (kind != Kind::sample) player.contestant.outcome.rms_error = reply.rms_error;
+      if (kind != Request::Kind::sample) player.contestant.outcome.rms_error = reply.rms_error;
       calls = {std::min(calls.shortest_seconds, seconds), std::max(calls.slowest_seconds, seconds),
                calls.total_seconds + seconds};
       return reply;

@@ -84,6 +84,11 @@ std::string Control::name() const {
                      CONTROL_HASH);
 }
 
+double Control::unseen_drift() const {
+  // Beyond L2, the caches are shared with neighbours, who slow no two programs quite alike.
+  return footprint_bytes > threads * this_machine().l2_bytes ? 0.0125 : 0.003;
+}
+
 std::unique_ptr<Gemm> Control::prepare() const { return std::make_unique<ControlWorkload>(*this); }
 
 }  // namespace kb

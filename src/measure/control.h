@@ -16,6 +16,8 @@ struct Control {
   // Equal wherever times are comparable.
   std::string name() const;
   std::unique_ptr<Gemm> prepare() const;
+  // The standard error that a ratio to it has from one run to the next, and no one run can see.
+  double unseen_drift() const;
 
   int threads;
   int64_t footprint_bytes;

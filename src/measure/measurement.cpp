@@ -122,6 +122,7 @@ class Group {
         m.core_latency_seconds = usual_core_latency(*control);
         m.control = control_->name();
         m.control_ratio = estimate_ratio(contestant.rounds, *control);
+        m.control_ratio->error = std::hypot(m.control_ratio->error, control_->unseen_drift());
       }
     }
     return measurements;
@@ -165,7 +166,7 @@ std::vector<Measurement> measure_problem(const Problem& problem,
     if (!measurements.empty() && fit == 1 && group[0].outcome.status == Status::ok) {
       group[0].outcome.note =
           join_notes(group[0].outcome.note, "not paired: two workers do not fit in memory");
-      if (settings.fail_if_slower) group[0].slowdown = Slowdown::unresolved;
+      if (settings.fail_if_slower) group[0].slowdown = GateVerdict::unresolved;
     }
     measurements.insert(measurements.end(), group.begin() + (repeats_baseline ? 1 : 0),
                         group.end());

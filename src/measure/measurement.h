@@ -23,7 +23,7 @@ struct Measurement {
   double checking_seconds = 0;
   int64_t disturbed_samples = 0;    // Taken, though not all of them kept.
   std::optional<Estimate> speedup;  // Over the first backend.
-  Slowdown slowdown = Slowdown::none;
+  GateVerdict slowdown = GateVerdict::none;
   std::string control;
   std::optional<Estimate> control_ratio;
   std::optional<double> core_latency_seconds;

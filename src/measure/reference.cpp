@@ -8,8 +8,6 @@
 namespace kb {
 namespace {
 
-using Kind = EpilogueStep::Kind;
-
 // Sums along K over the random lines of A and B.
 struct LineSums {
   std::vector<long double> products;  // Of each line of A with each line of B.
@@ -64,19 +62,19 @@ LineSums line_sums(const Factor& a, const Factor& b) {
   return sums;
 }
 
-double exact_function(Kind kind, double parameter, double x) {
+double exact_function(EpilogueStep::Kind kind, double parameter, double x) {
   switch (kind) {
-    case Kind::bias:
+    case EpilogueStep::Kind::bias:
       return x + parameter;
-    case Kind::relu:
+    case EpilogueStep::Kind::relu:
       return std::max(x, 0.0);
-    case Kind::gelu:
+    case EpilogueStep::Kind::gelu:
       return x * std::erfc(-x / std::numbers::sqrt2) / 2;
-    case Kind::relu3:
+    case EpilogueStep::Kind::relu3:
       return x < 0 ? 0 : x < 1 ? x * x * x / 3 : x - 2.0 / 3;
-    case Kind::pow:
+    case EpilogueStep::Kind::pow:
       return std::pow(std::abs(x), parameter);
-    case Kind::requantize:
+    case EpilogueStep::Kind::requantize:
       return std::clamp(x * static_cast<float>(parameter), -128.0, 127.0);
   }
   return x;
@@ -86,8 +84,9 @@ Expected expect_integer(const Problem& problem, int64_t sum, double bias) {
   const auto wrap = [](double x) { return static_cast<int32_t>(static_cast<int64_t>(x)); };
   double x = wrap(static_cast<double>(sum));
   for (const EpilogueStep& step : problem.epilogue) {
-    x = exact_function(step.kind, step.kind == Kind::bias ? bias : problem.parameter_of(step), x);
-    if (step.kind == Kind::requantize) {
+    x = exact_function(
+        step.kind, step.kind == EpilogueStep::Kind::bias ? bias : problem.parameter_of(step), x);
+    if (step.kind == EpilogueStep::Kind::requantize) {
       // The product is formed in f32, so near a tie either neighbour is right.
       const double tie = std::floor(x) + 0.5;
       return std::abs(x - tie) < 0x1p-14 ? Expected{tie, 0.5} : Expected{std::round(x), 0};
@@ -103,17 +102,19 @@ Expected expect_real(const Problem& problem, const GemmFacts& facts, double sum,
   double x = sum;
   double error = 16 * roundoff * magnitude * facts.error_scale;
   for (const EpilogueStep& step : problem.epilogue) {
-    const double parameter = step.kind == Kind::bias ? bias : problem.parameter_of(step);
+    const double parameter =
+        step.kind == EpilogueStep::Kind::bias ? bias : problem.parameter_of(step);
     const double y = exact_function(step.kind, parameter, x);
     // The function's extremes over the interval lie at its ends or at a turning point.
-    const double turn = step.kind == Kind::gelu ? -0.7517915246935645 : 0.0;
+    const double turn = step.kind == EpilogueStep::Kind::gelu ? -0.7517915246935645 : 0.0;
     double spread = 0;
     for (const double at : {x - error, x + error, std::clamp(turn, x - error, x + error)}) {
       spread = std::max(spread, std::abs(exact_function(step.kind, parameter, at) - y));
     }
     error = spread;
-    if (step.kind != Kind::relu) error += 4 * roundoff * std::max(std::abs(x), std::abs(y));
-    if (step.kind != Kind::relu && step.kind != Kind::bias) {
+    if (step.kind != EpilogueStep::Kind::relu)
+      error += 4 * roundoff * std::max(std::abs(x), std::abs(y));
+    if (step.kind != EpilogueStep::Kind::relu && step.kind != EpilogueStep::Kind::bias) {
       error += facts.epilogue_tolerance * std::max(1.0, std::abs(y));
     }
     x = y;

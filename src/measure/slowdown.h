@@ -6,7 +6,7 @@
 
 namespace kb {
 
-enum class Slowdown { none, unresolved, confirmed };
+enum class GateVerdict { none, unresolved, confirmed };
 
 // Judges speed-ups against the slowdown that the user allows.
 class SlowdownGate {
@@ -19,12 +19,10 @@ class SlowdownGate {
   bool suspects(const Estimate& speedup) const {
     return speedup.figure() < least_speedup_ || speedup.low() < least_speedup_ / 1.01;
   }
-  bool is_settled(const Estimate& speedup) const {
-    return confirms(speedup) || speedup.low() > least_speedup_;
-  }
-  Slowdown verdict(const Estimate& speedup) const {
-    if (confirms(speedup)) return Slowdown::confirmed;
-    return suspects(speedup) ? Slowdown::unresolved : Slowdown::none;
+  bool is_settled(const Estimate& speedup) const { return confirms(speedup) || !suspects(speedup); }
+  GateVerdict verdict(const Estimate& speedup) const {
+    if (confirms(speedup)) return GateVerdict::confirmed;
+    return suspects(speedup) ? GateVerdict::unresolved : GateVerdict::none;
   }
 
  private:

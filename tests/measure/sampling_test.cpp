@@ -126,11 +126,11 @@ TEST(Pairing, TheGateNeedsAnIntervalThatClearsTheThreshold) {
   const auto verdict = [](double percent, double error, int64_t comparisons) {
     return SlowdownGate(1, comparisons).verdict({-std::log1p(percent / 100), error, 20});
   };
-  EXPECT_EQ(verdict(0, 0.002, 10), Slowdown::none);
-  EXPECT_EQ(verdict(3, 0.002, 10), Slowdown::confirmed);
-  EXPECT_EQ(verdict(3, 0.02, 10), Slowdown::unresolved);
-  EXPECT_EQ(verdict(3, 0.006, 1), Slowdown::confirmed);
-  EXPECT_EQ(verdict(3, 0.006, 1000), Slowdown::unresolved);
+  EXPECT_EQ(verdict(0, 0.002, 10), GateVerdict::none);
+  EXPECT_EQ(verdict(3, 0.002, 10), GateVerdict::confirmed);
+  EXPECT_EQ(verdict(3, 0.02, 10), GateVerdict::unresolved);
+  EXPECT_EQ(verdict(3, 0.006, 1), GateVerdict::confirmed);
+  EXPECT_EQ(verdict(3, 0.006, 1000), GateVerdict::unresolved);
 }
 
 }  // namespace
