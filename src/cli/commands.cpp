@@ -12,6 +12,8 @@ Command diff_command();
 Command merge_command();
 Command sweep_command();
 Command ablate_command();
+Command calibrate_command();
+Command explain_command();
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
@@ -22,6 +24,8 @@ std::vector<Command> all_commands() {
   commands.push_back(sweep_command());
   commands.push_back(report_command());
   commands.push_back(ablate_command());
+  commands.push_back(calibrate_command());
+  commands.push_back(explain_command());
   commands.push_back(worker_command());
   commands.push_back(manual_command());
   commands.push_back(completion_command());

@@ -5,51 +5,79 @@
 
 namespace kb::native {
 
-void TaskRunner::multiply_axpy_strips(AxpyStrip& strip, Rows sums, int64_t rows) const {
-  for (int64_t row = 0; row < rows;) {
-    int64_t height = std::min<int64_t>(kTileRows, rows - row);
-    while (family_.axpy[height - 1] == nullptr) --height;
-    strip.a = staged_a_.data + row * staged_a_.stride;
-    strip.sums = {sums.data + row * sums.stride, sums.stride};
+// Each strip of rows goes across the same few rows of B. Between them, they prefetch `next`.
+void TaskRunner::sweep(AxpyStrip strip, int64_t rows, const char* next) const {
+  constexpr int64_t kCloseDistance = 512;
+  const int64_t panel_bytes = panel_columns_ * family_.element_bytes;
+  const bool one_strip = rows <= kTileRows && (heights_ >> rows & 1) != 0;
+  strip.ahead = one_strip ? strip.b + kCloseDistance : next;
+  for (int64_t done = 0; done < rows;) {
+    const int64_t height = next_strips(rows - done, heights_).height;
+    strip.ahead_step = divide_up(panel_bytes * height, rows);
     family_.axpy[height - 1](strip);
-    row += height;
+    strip.a += height * strip.a_stride;
+    strip.sums.data += height * strip.sums.stride;
+    strip.ahead += strip.panels * strip.ahead_step;
+    done += height;
   }
 }
 
-// Adds a few rows of B, times the staged columns of A, to the task's sums.
-void TaskRunner::multiply_axpy(const Visit& visit, const Block& next_b) {
-  const auto [rows, columns, depth] = visit.size;
-  const int64_t word = family_.word_bytes;
-  const int64_t element = family_.element_bytes;
-  if (visit.first) {
-    for (int64_t row = 0; row < rows; ++row) {
-      std::memset(visit.sums.data + row * sums_stride_, 0,
-                  round_up(columns, panel_columns_) * word);
-    }
-  }
-
-  const Block b = b_block(visit.product, visit.origin, columns, depth);
-  AxpyStrip strip = {.a_stride = staged_a_.stride,
-                     .b = b.data,
-                     .b_stride = b.stride,
-                     .steps = divide_up(depth, family_.word_depth),
-                     .panels = depth % family_.word_depth == 0 ? columns / panel_columns_ : 0};
-  strip.next_b = lookahead(next_b, strip.steps * strip.panels * divide_up(rows, kTileRows));
-  multiply_axpy_strips(strip, visit.sums, rows);
-
-  // Panels that reach past a row's end or the last row go through a padded copy.
-  const int64_t done = strip.panels * panel_columns_;
+// Rows of B that end inside a word, or too near the end of B, go through a padded copy.
+void TaskRunner::sweep_padded(AxpyStrip strip, int64_t rows, int64_t columns, int64_t depth) const {
   char* padded = packed_b_.front().data;
+  const Rows b = {const_cast<char*>(strip.b), strip.b_stride};
+  const int64_t element = family_.element_bytes;
   strip.b = padded;
   strip.b_stride = panel_columns_ * element;
   strip.panels = 1;
-  for (int64_t column = done; column < columns; column += panel_columns_) {
+  for (int64_t column = 0; column < columns; column += panel_columns_) {
     std::memset(padded, 0, strip.steps * family_.word_depth * strip.b_stride);
     for (int64_t k = 0; k < depth; ++k) {
       std::memcpy(padded + k * strip.b_stride, b.data + k * b.stride + column * element,
                   std::min(panel_columns_, columns - column) * element);
     }
-    multiply_axpy_strips(strip, {visit.sums.data + column * word, sums_stride_}, rows);
+    sweep(strip, rows, padded);
+    strip.sums.data += panel_columns_ * family_.word_bytes;
+  }
+}
+
+// Adds the block of B, times the staged columns of A, to the task's sums.
+void TaskRunner::multiply_axpy(const Visit& visit, const Block& next_b) {
+  const Product& p = plan_.product;
+  const auto [rows, columns, depth] = visit.size;
+  const int64_t element = family_.element_bytes;
+  const int64_t panels = units_covering(columns, panel_columns_);
+  for (int64_t row = 0; visit.first && row < rows; ++row) {
+    std::memset(visit.sums.data + row * sums_stride_, 0,
+                panels * panel_columns_ * family_.word_bytes);
+  }
+
+  const Block b = b_block(visit.product, visit.origin, columns, depth);
+  const char* end_of_b = matrices_.b + p.batch * p.n * p.k * element;
+  for (int64_t k = 0; k < depth; k += plan_.sweep_depth) {
+    const int64_t now = std::min(plan_.sweep_depth, depth - k);
+    const AxpyStrip strip = {
+        .a = staged_a_.data + units_within(k, family_.word_depth) * family_.word_bytes,
+        .a_stride = staged_a_.stride,
+        .b = b.data + k * b.stride,
+        .b_stride = b.stride,
+        .steps = units_covering(now, family_.word_depth),
+        .panels = panels,
+        .sums = visit.sums,
+        .corrected_steps = k == 0 ? units_covering(depth, family_.word_depth) : 0};
+    // The last panel may read on into the next row: those columns' sums are never used.
+    const int64_t readable = end_of_b - (strip.b + (now - 1) * b.stride);
+    const bool whole_words = strip.steps * family_.word_depth == now;
+    AxpyStrip part = strip;
+    part.panels =
+        whole_words ? std::min(panels, units_within(readable, panel_columns_ * element)) : 0;
+    const char* next = k + now < depth ? strip.b + now * b.stride : next_b.data;
+    if (part.panels > 0) sweep(part, rows, next != nullptr && plan_.prefetches ? next : strip.b);
+    if (const int64_t done = part.panels * panel_columns_; done < columns) {
+      part.b += done * element;
+      part.sums.data += done * family_.word_bytes;
+      sweep_padded(part, rows, columns - done, now);
+    }
   }
   if (visit.last)
     merge(visit.product, visit.sums, visit.origin.rows, visit.origin.columns, rows, columns);

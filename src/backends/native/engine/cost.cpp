@@ -8,6 +8,8 @@ namespace {
 
 // A tile with fewer sums than this waits for its own results.
 constexpr double kSumsInFlight = 9;
+// Starting on a run of memory takes as long as reading this much of it.
+constexpr double kRunStartBytes = 600;
 // Entering a kernel and leaving its loop.
 constexpr double kCallCycles = 12;
 
@@ -29,14 +31,15 @@ class TaskCost {
     const double b_bytes = 1.0 * task_.columns * task_.depth * family_.element_bytes;
     const double c_bytes = 1.0 * task_.rows * task_.columns * bytes_of(plan_.product.result);
     // Kernels prefetch the operand that they stream; whatever is packed whole is waited for.
-    double streamed = c_bytes;
-    double awaited = 0;
-    const bool small_b = plan_.route == Route::skinny || plan_.route == Route::dot;
-    const bool small_a = plan_.route == Route::interleaved || plan_.route == Route::axpy;
-    (small_a ? awaited : streamed) += a_bytes;
-    (small_b ? awaited : streamed) += b_bytes;
     const double rate = bytes_per_cycle();
-    return std::cbrt(std::pow(busy, 3) + std::pow(streamed / rate, 3)) + awaited / rate;
+    const double reading_a = a_bytes / rate / run_efficiency(true);
+    const double reading_b = b_bytes / rate / run_efficiency(false);
+    const bool awaits_a = plan_.route == Route::interleaved || plan_.route == Route::axpy;
+    const bool awaits_b = plan_.route != Route::axpy && depth_blocks_ * column_blocks_ == 1;
+    const double awaited = (awaits_a ? reading_a : 0) + (awaits_b ? reading_b : 0);
+    const double streamed = reading_a + reading_b + c_bytes / rate - awaited;
+    if (!plan_.prefetches) return busy;
+    return std::cbrt(std::pow(busy, 3) + std::pow(streamed, 3)) + awaited;
   }
 
   double merging_all() const { return task_.rows * sum_vectors() / rates_.merge; }
@@ -51,6 +54,15 @@ class TaskCost {
     return 1 / std::hypot(1 / machine.memory / 2, plan_.threads / machine.memory_total);
   }
 
+  // The share of the bandwidth that is left where an operand is read in short runs.
+  double run_efficiency(bool of_a) const {
+    const Product& p = plan_.product;
+    const bool along_k = of_a ? p.a_along_k : p.b_along_k;
+    const int64_t run = along_k ? plan_.block.depth : of_a ? task_.rows : plan_.block.columns;
+    if (run == (along_k ? p.k : of_a ? p.m : p.n)) return 1;
+    return 1 / (1 + kRunStartBytes / (run * family_.element_bytes));
+  }
+
   double sum_vectors() const { return divide_up(task_.columns, family_.lanes); }
   double word_vectors() const { return divide_up(task_.depth, family_.lanes * family_.word_depth); }
 
@@ -63,10 +75,14 @@ class TaskCost {
     const double steps = divide_up(task_.depth, plan_.step_depth());
     const double sums = height * vectors;
     double slots = std::max({sums, kSumsInFlight, 1.2 * (height + vectors)});
-    if (route == Route::axpy)
-      slots = std::max(slots, 2.0 * vectors * std::log2(2 * family_.word_depth));
+    if (route == Route::axpy) slots = std::max(slots, 1.5 * vectors * family_.word_depth);
     const double folds = height * std::max<double>(vectors - 1, std::log2(plan_.tiles().spread));
-    const double ending = plan_.tiles().spread > 1 ? 2.5 * folds : route == Route::axpy ? 0 : sums;
+    if (route == Route::axpy) {
+      // Its rate was measured on sweeps of 32 steps; each sweep loads and stores the sums.
+      const double sweeps = divide_up(task_.depth, plan_.sweep_depth);
+      return steps * slots / rate + (sweeps - steps / 32) * (1.5 * sums + kCallCycles / 2);
+    }
+    const double ending = plan_.tiles().spread > 1 ? 2.5 * folds : sums;
     return steps * slots / rate + depth_blocks_ * (kCallCycles + ending);
   }
 
@@ -82,52 +98,52 @@ class TaskCost {
 
   double multiplying() const {
     double total = 0;
-    int64_t rows = task_.rows;
-    for (int height = kTileRows; height > 0; --height) {
-      const bool exists = plan_.route == Route::axpy
-                              ? family_.axpy[height - 1] != nullptr
-                              : plan_.tiles().multiply[height - 1][0] != nullptr;
-      if (!exists) continue;
-      const int64_t strips = rows / height;
-      total += strips * (strip(height) + depth_blocks_ * column_blocks_ * kCallCycles);
-      rows %= height;
+    for (int64_t rows = task_.rows; rows > 0;) {
+      const auto [height, count] = next_strips(rows, plan_.heights());
+      total += count * (strip(height) + depth_blocks_ * column_blocks_ * kCallCycles);
+      rows -= height * count;
     }
     return total;
   }
 
-  // Lines that lie side by side are interlaced and turned in whole squares, then copied.
+  // Lines that lie side by side become rows in whole squares.
   double turning(int64_t lines) const {
     return round_up(lines, family_.lanes) * word_vectors() *
-           (1 / rates_.interlace + 1 / rates_.turn);
+           (1 / rates_.turn + (family_.word_depth > 1 ? 0.5 / rates_.interlace : 0));
   }
 
   double packing_a() const {
     if (!plan_.stages_a()) return 0;
-    const double copying = task_.rows * (word_vectors() / rates_.copy + depth_blocks_ * 3);
-    return copying + (plan_.product.a_along_k ? 0 : turning(task_.rows));
+    if (!plan_.product.a_along_k) return turning(task_.rows);
+    // One strip at a time stays in the first-level cache, where copying is twice as quick.
+    const bool by_strip = plan_.route == Route::hybrid;
+    return task_.rows *
+           (word_vectors() / rates_.copy / (by_strip ? 2 : 1) + depth_blocks_ * (by_strip ? 8 : 2));
   }
 
   double packing_b() const {
     const bool along_k = plan_.product.b_along_k;
     if (plan_.route == Route::axpy) {
-      // Rows that end inside a panel, or inside a word, are first copied one by one.
+      // A sweep that ends inside a word, or near the end of B, is first copied row by row.
       const int64_t panels = divide_up(task_.columns, plan_.panel_columns());
-      const int64_t ragged_depth = task_.depth % family_.word_depth == 0 ? 0 : plan_.block.depth;
       const bool ragged = plan_.product.n % plan_.panel_columns() != 0;
-      return kCallCycles * (ragged_depth * panels + (ragged ? task_.depth : 0));
+      const int64_t copied = task_.depth % family_.word_depth != 0 ? panels : ragged ? 1 : 0;
+      const double sweeps = divide_up(task_.depth, plan_.sweep_depth);
+      return kCallCycles * (copied * std::min(task_.depth, plan_.sweep_depth) +
+                            sweeps * (2 + divide_up(task_.rows, kTileRows)));
     }
     const int64_t spread = plan_.tiles().spread;
     const double vectors = round_up(task_.columns, family_.lanes / spread) * word_vectors();
-    const double correcting = family_.offset ? vectors : 0;
-    if (spread == 1) return correcting + vectors / (along_k ? rates_.turn : rates_.interlace);
-    return correcting + 1.5 * vectors / rates_.copy + (along_k ? 0 : turning(task_.columns));
+    if (spread == 1) return vectors / (along_k ? rates_.turn : rates_.interlace);
+    return vectors / rates_.interlace + (along_k ? 0 : turning(task_.columns));
   }
 
   double merging() const {
     if (plan_.stores_to_c() || plan_.depth_parts() > 1) return 0;
-    if (!plan_.swapped) return merging_all() + 2.0 * task_.rows;
+    const double calls = 3 * kCallCycles;
+    if (!plan_.swapped) return calls + merging_all() + 2.0 * task_.rows;
     const double squares = divide_up(task_.rows, family_.lanes) * sum_vectors();
-    return squares * family_.lanes * (1 / rates_.turn + 1 / rates_.merge);
+    return 2 * calls + squares * family_.lanes * (1 / rates_.turn + 1 / rates_.merge);
   }
 
   const Plan& plan_;
@@ -145,7 +161,8 @@ double estimate_cycles(const Plan& plan, const CostModel& model) {
   const TaskCost task(plan, model);
   const double rounds = divide_up(plan.task_count(), plan.threads);
   double cycles = rounds * plan.task_batch * task.cycles();
-  if (plan.threads > 1) cycles += model.machine.fork_cycles;
+  // Threads also exchange cache lines, and seldom finish together.
+  if (plan.threads > 1) cycles += 1.5 * model.machine.fork_cycles;
   // One thread adds up the parts of K, which other cores wrote.
   if (plan.depth_parts() > 1)
     cycles += 4 * plan.task_count() * plan.task_batch * task.merging_all();

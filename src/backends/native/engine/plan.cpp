@@ -25,6 +25,16 @@ int64_t Plan::panel_columns() const {
 
 int64_t Plan::step_depth() const { return tiles().spread * family().word_depth; }
 
+unsigned Plan::heights() const {
+  unsigned found = 0;
+  for (int i = 0; i < kTileRows; ++i) {
+    const bool present =
+        route == Route::axpy ? family().axpy[i] != nullptr : tiles().multiply[i][0] != nullptr;
+    found |= (present ? 2U : 0U) << i;
+  }
+  return found;
+}
+
 int64_t Plan::task_count() const {
   return divide_up(product.batch, task_batch) * divide_up(product.m, task.rows) *
          divide_up(product.n, task.columns) * depth_parts();

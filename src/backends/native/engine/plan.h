@@ -50,12 +50,13 @@ struct Plan {
   bool swapped;     // The kernels compute the transpose of C, with A and B in each other's roles.
   Product product;  // After that swap.
   int threads;
-  int64_t task_batch;  // One thread takes a task: this many products,
-  Extent task;         // or this much of one,
-  Extent block;        // and goes through it in blocks that suit the caches.
-  bool prefetches;     // The operands do not stay in the cores' own caches.
-  bool streams;        // Reading A takes much of the time.
-  bool keeps_b;        // All blocks of a task's B stay packed, for the next task.
+  int64_t task_batch;   // One thread takes a task: this many products,
+  Extent task;          // or this much of one,
+  Extent block;         // and goes through it in blocks that suit the caches.
+  int64_t sweep_depth;  // The rows of B that axpy takes at a time.
+  bool prefetches;      // The operands do not stay in the cores' own caches.
+  bool streams;         // Reading A takes much of the time.
+  bool keeps_b;         // All blocks of a task's B stay packed, for the next task.
   double cycles;
 
   std::string name() const;
@@ -64,12 +65,32 @@ struct Plan {
   bool exists() const { return tiles().pack != nullptr; }
   int64_t panel_columns() const;
   int64_t step_depth() const;
+  unsigned heights() const;  // Bit h is set if there are kernels for strips of h rows.
 
   int64_t depth_parts() const { return divide_up(product.k, task.depth); }
   int64_t task_count() const;
   bool stages_a() const;     // A is copied before the kernels read it.
   bool stores_to_c() const;  // The kernels write C themselves, without a merge.
 };
+
+struct EqualStrips {
+  int64_t height;
+  int64_t count;
+};
+
+// How to begin on `rows` rows, given Plan::heights(). Two strips of 4 beat one of 6 and one of 2.
+inline EqualStrips next_strips(int64_t rows, unsigned heights) {
+  const auto has = [&](int64_t height) { return (heights >> height & 1) != 0; };
+  if (has(4) && (rows == 7 || rows == 8)) return {4, rows / 4};
+  if (has(3) && rows == 5 && !has(5)) return {3, 1};
+  if (rows >= kTileRows && has(kTileRows)) {
+    const int64_t rest = rows % kTileRows;
+    return {kTileRows, rows / kTileRows - (has(4) && (rest == 1 || rest == 2) ? 1 : 0)};
+  }
+  int64_t height = rows < kTileRows ? rows : kTileRows;
+  while (!has(height)) --height;
+  return {height, height == rows ? 1 : rows / height};
+}
 
 // Each kernel that can do `product`, divided in each way that is worth estimating.
 std::vector<Plan> all_plans(const Product& product, const std::vector<Kernels>& kernels,

@@ -39,16 +39,19 @@ bool suits(const Plan& plan) {
   return false;
 }
 
-// Sums stay in the second-level cache while a few rows of B at a time stream past.
+// One strip streams best along whole rows of B. Several take a narrower piece, whose sums stay
+// near at hand, and more rows of it, as those come from the cache after the first strip.
 void block_axpy(Plan& plan, const CostModel& model) {
-  constexpr int64_t kWords = 16;
   constexpr int64_t kMostRows = 128;
+  constexpr int64_t kStagedWords = 256;
   const Family& family = plan.family();
   Extent& task = plan.task;
   task.rows = piece_size(task.rows, kMostRows, 1);
-  const int64_t column_bytes = (task.rows + 2 * kWords) * family.word_bytes;
-  task.columns = piece_size(task.columns, model.l2_bytes / 4 / column_bytes, plan.panel_columns());
-  plan.block = {task.rows, task.columns, std::min(task.depth, kWords * family.word_depth)};
+  const bool one_strip = next_strips(task.rows, plan.heights()).height == task.rows;
+  const int64_t columns = one_strip ? model.l2_bytes / 4 / (task.rows * family.word_bytes) : 640;
+  task.columns = piece_size(task.columns, columns, plan.panel_columns());
+  plan.block = {task.rows, task.columns, std::min(task.depth, kStagedWords * family.word_depth)};
+  plan.sweep_depth = !one_strip ? 32 : family.word_depth == 1 ? 8 : 16;
 }
 
 // A block of packed B stays in the second-level cache while strips of A pass it.

@@ -1,20 +1,12 @@
 #include "backends/native/engine/task_runner.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace kb::native {
 namespace {
 
 // Rows an odd number of cache lines apart fall in different sets.
 int64_t spaced(int64_t row_bytes) { return (divide_up(row_bytes, kCacheLine) | 1) * kCacheLine; }
-
-Block block_of(const char* matrix, int64_t lines, int64_t depth, bool along_k,
-               int64_t element_bytes, int64_t line, int64_t k) {
-  const int64_t offset = along_k ? line * depth + k : k * lines + line;
-  return {matrix + offset * element_bytes, (along_k ? depth : lines) * element_bytes, 0, 0,
-          along_k};
-}
 
 }  // namespace
 
@@ -26,7 +18,7 @@ TaskRunner::TaskRunner(const Plan& plan)
       stores_to_c_(plan.stores_to_c()),
       keeps_sums_(plan.block.depth < plan.task.depth || plan.depth_parts() > 1 ||
                   plan.route == Route::axpy),
-      prefetches_(plan.prefetches),
+      heights_(plan.heights()),
       panel_columns_(plan.panel_columns()) {
   const int64_t word = family_.word_bytes;
   const int64_t lanes = family_.lanes;
@@ -43,7 +35,7 @@ TaskRunner::TaskRunner(const Plan& plan)
   const int64_t b_bytes = round_up(b_columns * (words + lanes) * word, kCacheLine);
   const int64_t staged_rows = !stages_a_                    ? 0
                               : plan.route == Route::hybrid ? kTileRows
-                                                            : plan.block.rows;
+                                                            : round_up(plan.block.rows, lanes);
   const int64_t a_bytes = staged_rows * spaced(words * word);
   const int64_t sum_rows = split         ? 0
                            : keeps_sums_ ? round_up(plan.task.rows, lanes) + lanes
@@ -57,36 +49,6 @@ TaskRunner::TaskRunner(const Plan& plan)
   staged_a_ = {scratch_.data() + b_blocks * b_bytes, spaced(words * word)};
   sums_ = staged_a_.data + a_bytes;
   turned_ = sums_ + sums_bytes;
-}
-
-Block TaskRunner::a_block(int64_t product, const Extent& origin, int64_t rows,
-                          int64_t depth) const {
-  const Product& p = plan_.product;
-  Block block = block_of(matrices_.a + product * p.m * p.k * family_.element_bytes, p.m, p.k,
-                         p.a_along_k, family_.element_bytes, origin.rows, origin.depth);
-  block.lines = rows;
-  block.depth = depth;
-  return block;
-}
-
-Block TaskRunner::b_block(int64_t product, const Extent& origin, int64_t columns,
-                          int64_t depth) const {
-  const Product& p = plan_.product;
-  Block block = block_of(matrices_.b + product * p.n * p.k * family_.element_bytes, p.n, p.k,
-                         p.b_along_k, family_.element_bytes, origin.columns, origin.depth);
-  block.lines = columns;
-  block.depth = depth;
-  return block;
-}
-
-// Spreads the prefetching of `block` over that many requests.
-Lookahead TaskRunner::lookahead(const Block& block, int64_t requests) const {
-  if (block.data == nullptr || !prefetches_) return {};
-  int64_t runs = block.along_k ? block.lines : block.depth;
-  int64_t run_bytes = (block.along_k ? block.depth : block.lines) * family_.element_bytes;
-  if (run_bytes == block.stride) run_bytes *= std::exchange(runs, 1);
-  const int64_t burst = divide_up(run_bytes, std::max<int64_t>(requests / runs, 1));
-  return {block.data, block.stride, run_bytes, runs, 0, round_up(burst, kCacheLine)};
 }
 
 void TaskRunner::run(const Task& task, const Task* next) {

@@ -1,9 +1,19 @@
 #pragma once
 
+#include <bit>
+
 #include "backends/native/engine/plan.h"
 #include "backends/native/engine/scratch.h"
 
 namespace kb::native {
+
+// For units that are powers of two. A division would be a large part of a tiny product's time.
+inline int64_t units_within(int64_t amount, int64_t unit) {
+  return amount >> std::countr_zero(static_cast<uint64_t>(unit));
+}
+inline int64_t units_covering(int64_t amount, int64_t unit) {
+  return units_within(amount + unit - 1, unit);
+}
 
 // After the plan's swap.
 struct Matrices {
@@ -62,12 +72,30 @@ class alignas(2 * kCacheLine) TaskRunner {
   static constexpr int64_t kGroupRows = 48;
   static constexpr int64_t kSpacedStrips = 16;
 
-  Block a_block(int64_t product, const Extent& origin, int64_t rows, int64_t depth) const;
-  Block b_block(int64_t product, const Extent& origin, int64_t columns, int64_t depth) const;
-  Lookahead lookahead(const Block& block, int64_t requests) const;
+  // Part of an operand that has `all_lines` in each product.
+  Block block_of(const char* operand, int64_t all_lines, bool along_k, int64_t product,
+                 int64_t line, int64_t k, int64_t lines, int64_t depth) const {
+    const int64_t all_depth = plan_.product.k;
+    const int64_t first =
+        product * all_lines * all_depth + (along_k ? line * all_depth + k : k * all_lines + line);
+    const int64_t element = family_.element_bytes;
+    return {operand + first * element, (along_k ? all_depth : all_lines) * element, lines, depth,
+            along_k};
+  }
+  Block a_block(int64_t product, const Extent& origin, int64_t rows, int64_t depth) const {
+    const Product& p = plan_.product;
+    return block_of(matrices_.a, p.m, p.a_along_k, product, origin.rows, origin.depth, rows, depth);
+  }
+  Block b_block(int64_t product, const Extent& origin, int64_t columns, int64_t depth) const {
+    const Product& p = plan_.product;
+    return block_of(matrices_.b, p.n, p.b_along_k, product, origin.columns, origin.depth, columns,
+                    depth);
+  }
+
   void multiply_tiles(const Visit& visit, const Block& next_b);
   void multiply_axpy(const Visit& visit, const Block& next_b);
-  void multiply_axpy_strips(AxpyStrip& strip, Rows sums, int64_t rows) const;
+  void sweep(AxpyStrip strip, int64_t rows, const char* next) const;
+  void sweep_padded(AxpyStrip strip, int64_t rows, int64_t columns, int64_t depth) const;
 
   const Plan& plan_;
   const Family& family_;
@@ -75,7 +103,7 @@ class alignas(2 * kCacheLine) TaskRunner {
   const bool stages_a_;
   const bool stores_to_c_;
   const bool keeps_sums_;  // A task's sums outlive its first block.
-  const bool prefetches_;
+  const unsigned heights_;
   const int64_t panel_columns_;
   int64_t sums_stride_;
   int64_t part_bytes_;

@@ -13,63 +13,84 @@ constexpr int kAxpyVectors =
 // The micro-kernel for few rows of A and a B whose rows lie along N. It reads B where it is, a few
 // rows at a time from left to right, and keeps the sums in cache.
 template <class F, int Height>
-void multiply_axpy(AxpyStrip& strip) {
+void multiply_axpy(const AxpyStrip& strip) {
   using Math = typename F::Math;
   using V = typename F::V;
   constexpr int kVectors = kAxpyVectors<F>;
   constexpr int kDepth = Math::kWordDepth;
   constexpr int64_t kBytes = sizeof(V);
-  const int64_t a_stride = strip.a_stride;
-  const int64_t b_stride = strip.b_stride;
-  const auto word_of_a = [&](int row, int64_t step) __attribute__((always_inline)) {
-    return Words<Math>::template repeated<1>(strip.a + row * a_stride + step * Math::kWordBytes);
+  constexpr int64_t kPanelBytes = kVectors * Math::kLanes * F::kElementBytes;
+  // With so little work for each line, the loads run far enough ahead by themselves.
+  constexpr bool kPrefetches = Height > 1 || F::kElementBytes < 4;
+  const RowOffsets a_rows(strip.a_stride);
+  const RowOffsets b_rows(strip.b_stride);
+  const auto word_of = [&](const char* a, int row) __attribute__((always_inline)) {
+    return Words<Math>::template repeated<1>(a_rows.of(a, row));
   };
 
   // Here B is the operand that is made unsigned, so the excess follows from the rows of A.
-  V excess[Height] = {};
   if constexpr (Math::kOffset) {
-    for (int64_t step = 0; step < strip.steps; ++step) {
+    V excess[Height] = {};
+    for (int64_t step = 0; step < strip.corrected_steps; ++step) {
       KB_UNROLL for (int r = 0; r < Height; ++r) {
-        excess[r] = Math::multiply_add(excess[r], make_unsigned(V{}), word_of_a(r, step));
+        const V row = word_of(strip.a + step * Math::kWordBytes, r);
+        excess[r] = Math::multiply_add(excess[r], make_unsigned(V{}), row);
+      }
+    }
+    for (int64_t v = 0; strip.corrected_steps > 0 && v < strip.panels * kVectors; ++v) {
+      KB_UNROLL for (int r = 0; r < Height; ++r) {
+        char* sums = strip.sums.data + r * strip.sums.stride + v * kBytes;
+        store(sums, load<V>(sums) - excess[r]);
       }
     }
   }
 
-  Lookahead next_b = strip.next_b;
+  const char* const a_end = strip.a + strip.steps * Math::kWordBytes;
   for (int64_t panel = 0; panel < strip.panels; ++panel) {
-    const Rows out = {strip.sums.data + panel * kVectors * kBytes, strip.sums.stride};
     V sums[Height][kVectors];
-    KB_UNROLL for (int r = 0; r < Height; ++r) {
-      KB_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = V{} - excess[r];
-    }
-    const char* b = strip.b + panel * kVectors * Math::kLanes * F::kElementBytes;
-    int64_t step = 0;
+    const auto each_sum = [&](auto visit) __attribute__((always_inline)) {
+      char* row = strip.sums.data + panel * kVectors * kBytes;
+      const int64_t stride = strip.sums.stride;
+      KB_UNROLL for (int r = 0; r < Height; ++r, row += stride) {
+        keep_in_register(row);
+        KB_UNROLL for (int v = 0; v < kVectors; ++v) visit(sums[r][v], row + v * kBytes);
+      }
+    };
+    each_sum([](V & sum, const char* place)
+                 __attribute__((always_inline)) { sum = load<V>(place); });
+    const char* a = strip.a;
+    const char* b = strip.b + panel * kPanelBytes;
+    const char* ahead = strip.ahead + panel * strip.ahead_step;
     do {
-      advance(next_b);
+      KB_UNROLL for (int k = 0; k < (kPrefetches ? kDepth : 0); ++k) {
+        KB_UNROLL for (int at = 0; at < kPanelBytes; at += kCacheLine)
+            prefetch(b_rows.of(ahead, k) + at);
+      }
       V columns[kVectors];
       KB_UNROLL for (int v = 0; v < kVectors; v += kDepth) {
         KB_UNROLL for (int k = 0; k < kDepth; ++k) {
-          columns[v + k] = F::words(b + k * b_stride + v / kDepth * F::kStoredVectorBytes);
+          columns[v + k] = F::words(b_rows.of(b, k) + v / kDepth * F::kStoredVectorBytes);
           if constexpr (Math::kOffset) columns[v + k] = make_unsigned(columns[v + k]);
         }
         interleave<Math::kWordBytes / kDepth, kDepth>(columns + v);
       }
       KB_UNROLL for (int r = 0; r < Height; ++r) {
-        const V row = word_of_a(r, step);
+        const V row = word_of(a, r);
         KB_UNROLL for (int v = 0; v < kVectors; ++v) {
           sums[r][v] = Math::multiply_add(sums[r][v], columns[v], row);
         }
       }
-      b += kDepth * b_stride;
-    } while (++step < strip.steps);
-    KB_UNROLL for (int r = 0; r < Height; ++r) {
-      KB_UNROLL for (int v = 0; v < kVectors; ++v) {
-        char* to = out.data + r * out.stride + v * kBytes;
-        store(to, load<V>(to) + sums[r][v]);
+      a += Math::kWordBytes;
+      b = b_rows.of(b, kDepth);
+      keep_in_register(a);
+      keep_in_register(b);
+      if constexpr (kPrefetches) {
+        ahead = b_rows.of(ahead, kDepth);
+        keep_in_register(ahead);
       }
-    }
+    } while (a != a_end);
+    each_sum([](V sum, char* place) __attribute__((always_inline)) { store(place, sum); });
   }
-  strip.next_b = next_b;
 }
 
 }  // namespace

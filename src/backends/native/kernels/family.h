@@ -24,6 +24,7 @@ constexpr Tiles tiles_of() {
   add_tiles<Reads, Spread, 1>(tiles);
   if constexpr (Spread == 1) {
     add_tiles<Reads, Spread, 4>(tiles);
+    add_tiles<Reads, Spread, 3>(tiles);
     add_tiles<Reads, Spread, 2>(tiles);
   }
   return tiles;
@@ -55,7 +56,9 @@ constexpr Family family_of(const char* name) {
   };
   if constexpr (kVectors < Math::kLanes) family.skinny = tiles_of<F, kVectors>();
   if constexpr (kAxpyVectors<F> == kVectors) {
+    family.axpy[2] = multiply_axpy<F, 3>;
     family.axpy[3] = multiply_axpy<F, 4>;
+    family.axpy[4] = multiply_axpy<F, 5>;
     family.axpy[kTileRows - 1] = multiply_axpy<F, kTileRows>;
   }
   return family;

@@ -88,7 +88,9 @@ struct AxpyStrip {
   int64_t steps;
   int64_t panels;
   Rows sums;
-  Lookahead next_b;
+  int64_t corrected_steps;  // Of A, whose offset (see Family) this call takes off the sums.
+  const char* ahead;        // Rows to prefetch, moving along them by `ahead_step` for each panel.
+  int64_t ahead_step;
 };
 
 // Finished sums on their way to C. Their rows can be read in whole vectors.
@@ -125,7 +127,7 @@ struct Family {
   Tiles wide;    // Spread 1. Reads A as words.
   Tiles skinny;  // A panel yields one vector. Reads A as stored. Absent if it would equal `dot`.
   Tiles dot;     // A vector yields one column. Reads A as stored.
-  void (*axpy[kTileRows])(AxpyStrip&);  // [rows - 1], with gaps
+  void (*axpy[kTileRows])(const AxpyStrip&);  // [rows - 1], with gaps
 
   // Writes each line as a row of words, padded with zeros to whole vectors.
   void (*stage)(const Block& a, Rows words, bool make_unsigned);

@@ -28,20 +28,30 @@ struct Panels {
   // Sums start from the negative of what making A unsigned will add to them.
   void write_corrections() const {
     using V = typename Math::V;
-    constexpr int kChains = 8;
-    for (int64_t vector = 0; vector < vectors; ++vector) {
-      const Rows words = column(vector);
+    for (int64_t first = 0; first < vectors; first += kWidth) {
+      // The panel is taken as one run of vectors. That many chains suit any width up to four.
+      constexpr int kChains = Math::Isa::kTileVectors * 3;
+      const Rows words = column(first);
+      const int64_t width = words.stride / kBytes;
+      const char* const end = words.data + steps * words.stride;
       V excess[kChains] = {};
-      for (int64_t step = 0; step < steps; step += kChains) {
+      for (const char* at = words.data; at < end; at += kChains * kBytes) {
         KB_UNROLL for (int i = 0; i < kChains; ++i) {
-          if (step + i >= steps) break;
-          const V b = load<V>(words.data + (step + i) * words.stride);
-          excess[i] = Math::multiply_add(excess[i], make_unsigned(V{}), b);
+          if (at + i * kBytes >= end) break;
+          excess[i] = Math::multiply_add(excess[i], make_unsigned(V{}), load<V>(at + i * kBytes));
         }
       }
-      V start = {};
-      KB_UNROLL for (int i = 0; i < kChains; ++i) start -= excess[i];
-      store(words.data - words.stride, start);
+      const auto write = [&](auto known_width) __attribute__((always_inline)) {
+        constexpr int kCount = decltype(known_width)::value;
+        V start[kCount] = {};
+        KB_UNROLL for (int i = 0; i < kChains; ++i) start[i % kCount] -= excess[i];
+        KB_UNROLL for (int v = 0; v < kCount; ++v)
+            store(words.data + (v - kCount) * kBytes, start[v]);
+      };
+      if (width == 1) write(std::integral_constant<int, 1>());
+      if (width == 2) write(std::integral_constant<int, 2>());
+      if (width == 3) write(std::integral_constant<int, 3>());
+      if (width == 4) write(std::integral_constant<int, 4>());
     }
   }
 };
@@ -80,35 +90,62 @@ __attribute__((noinline)) void pack_along(const Block& block, Panels<typename F:
   }
 }
 
+// One step of lines that lie side by side: kWordDepth vectors of words. If they are `Ragged`,
+// only `depth` rows of `bytes` are read.
+template <class F, bool Ragged>
+KB_INLINE void load_across(typename F::V* v, const char* from, int64_t stride, int64_t depth,
+                           int64_t bytes) {
+  constexpr int kDepth = F::Math::kWordDepth;
+  KB_UNROLL for (int i = 0; i < kDepth; ++i) {
+    if constexpr (Ragged) {
+      v[i] = i < depth ? F::words(from + i * stride, bytes) : typename F::V{};
+    } else {
+      v[i] = F::words(from + i * stride);
+    }
+  }
+  interleave<F::Math::kWordBytes / kDepth, kDepth>(v);
+}
+
 // Packs, with a spread of 1, lines that lie side by side. It takes a few k at a time across the
 // whole block, so that both the reads and the writes come in runs.
 template <class F>
-__attribute__((noinline)) void pack_across(const Block& block, Panels<typename F::Math> panels) {
-  using Math = typename F::Math;
+__attribute__((noinline)) void pack_across(const Block block,
+                                           const Panels<typename F::Math> panels) {
   using V = typename F::V;
-  constexpr int kDepth = Math::kWordDepth;
+  constexpr int kDepth = F::Math::kWordDepth;
+  constexpr int kWidth = F::Isa::kTileVectors;
+  constexpr int kVectors = kDepth > kWidth ? kDepth : kWidth;
   constexpr int64_t kChunk = F::kStoredVectorBytes;
-  constexpr int64_t kStepsAtOnce = 8;
+  constexpr int64_t kStepsAtOnce = 16 / kDepth;
   const int64_t row_bytes = block.lines * F::kElementBytes;
-  const int64_t stride = block.stride;
+  const int64_t step_stride = kDepth * block.stride;
+  const int64_t panel_bytes = (panels.steps + panels.kHeader) * kWidth * sizeof(V);
+  const int64_t whole_vectors = block.lines / (kVectors * F::Math::kLanes) * kVectors;
+  const int64_t whole_steps = block.depth / kDepth;
   for (int64_t first = 0; first < panels.steps; first += kStepsAtOnce) {
     const int64_t end = least(first + kStepsAtOnce, panels.steps);
-    for (int64_t at = 0, vector = 0; at < row_bytes; at += kChunk, vector += kDepth) {
+    int64_t vector = 0;
+    for (; vector < whole_vectors && end <= whole_steps; vector += kVectors) {
+      const char* from = block.data + first * step_stride + vector / kDepth * kChunk;
+      char* to = panels.column(vector).data + first * kWidth * sizeof(V);
+      for (int64_t step = first; step < end;
+           ++step, from += step_stride, to += kWidth * sizeof(V)) {
+        V v[kVectors];
+        KB_UNROLL for (int i = 0; i < kVectors; i += kDepth) {
+          load_across<F, false>(v + i, from + i / kDepth * kChunk, block.stride, kDepth, kChunk);
+        }
+        KB_UNROLL for (int i = 0; i < kVectors; ++i)
+            store(to + i / kWidth * panel_bytes + i % kWidth * sizeof(V), v[i]);
+      }
+    }
+    for (; vector < panels.vectors; vector += kDepth) {
+      const int64_t at = vector / kDepth * kChunk;
       Rows out[kDepth];
       KB_UNROLL for (int i = 0; i < kDepth; ++i) out[i] = panels.column(vector + i);
-      const bool whole = at + kChunk <= row_bytes && end * kDepth <= block.depth;
       for (int64_t step = first; step < end; ++step) {
-        const char* from = block.data + step * kDepth * stride + at;
         V v[kDepth];
-        if (whole) {
-          KB_UNROLL for (int i = 0; i < kDepth; ++i) v[i] = F::words(from + i * stride);
-        } else {
-          KB_UNROLL for (int i = 0; i < kDepth; ++i) {
-            v[i] =
-                step * kDepth + i < block.depth ? F::words(from + i * stride, row_bytes - at) : V{};
-          }
-        }
-        interleave<Math::kWordBytes / kDepth, kDepth>(v);
+        load_across<F, true>(v, block.data + step * step_stride + at, block.stride,
+                             block.depth - step * kDepth, row_bytes - at);
         KB_UNROLL for (int i = 0; i < kDepth; ++i) {
           if (vector + i < panels.vectors) store(out[i].data + step * out[i].stride, v[i]);
         }
@@ -135,34 +172,62 @@ __attribute__((noinline)) void transpose_words(Rows from, int64_t rows, int64_t 
   }
 }
 
-// Turns lines that lie side by side into rows of words, and hands those to `use` a small piece at
-// a time, with the piece's first line and first word.
-template <class F, class Use>
-KB_INLINE void for_pieces_turned(const Block& block, Use use) {
+// Writes lines that lie side by side as rows of words, in whole squares.
+template <class F>
+__attribute__((noinline)) void stage_across(const Block block, const Rows to, typename F::V flip) {
   using Math = typename F::Math;
   using V = typename F::V;
   constexpr int64_t kLanes = Math::kLanes;
-  constexpr int64_t kVectors = kCacheLine / F::kElementBytes / kLanes;
-  constexpr int64_t kLines = kVectors * kLanes;
-  constexpr int64_t kDepth = kLanes * Math::kWordDepth;
-  V packed[kVectors * (kLanes + 1)];
-  V turned[kLines];
+  constexpr int64_t kDepth = Math::kWordDepth;
+  constexpr int64_t kLines = kLanes * kDepth;
+  for (int64_t k = 0; k < block.depth; k += kLanes * kDepth) {
+    for (int64_t line = 0; line < block.lines; line += kLines) {
+      const char* from = block.data + k * block.stride + line * F::kElementBytes;
+      const int64_t lines = block.lines - line;
+      V steps[kLanes][kDepth];
+      if (lines >= kLines && block.depth - k >= kLanes * kDepth) {
+        KB_UNROLL for (int step = 0; step < kLanes; ++step, from += kDepth * block.stride) {
+          load_across<F, false>(steps[step], from, block.stride, kDepth, 0);
+        }
+      } else {
+        for (int64_t step = 0; step < kLanes; ++step, from += kDepth * block.stride) {
+          load_across<F, true>(steps[step], from, block.stride, block.depth - k - step * kDepth,
+                               lines * F::kElementBytes);
+        }
+      }
+      char* out = to.data + line * to.stride + k / kDepth * Math::kWordBytes;
+      for (int64_t square = 0; square < kDepth && square * kLanes < lines; ++square) {
+        V v[kLanes];
+        KB_UNROLL for (int i = 0; i < kLanes; ++i) v[i] = steps[i][square];
+        transpose<Math::kWordBytes>(v);
+        KB_UNROLL for (int i = 0; i < kLanes; ++i, out += to.stride) {
+          if constexpr (Math::kOffset) v[i] ^= flip;
+          store(out, v[i]);
+        }
+      }
+    }
+  }
+}
+
+// Packs lines that lie side by side by way of rows, a small piece at a time.
+template <class F, int Spread>
+KB_INLINE void pack_turned(const Block& block, Panels<typename F::Math> panels) {
+  using Math = typename F::Math;
+  using V = typename F::V;
+  constexpr int64_t kLines = Math::kLanes * Math::kWordDepth;
+  constexpr int64_t kRowVectors = 8 / Math::kWordDepth;
+  constexpr int64_t kDepth = kRowVectors * Math::kLanes * Math::kWordDepth;
+  V turned[kLines][kRowVectors];
+  const Rows rows = {reinterpret_cast<char*>(turned), sizeof turned[0]};
   for (int64_t k = 0; k < block.depth; k += kDepth) {
     for (int64_t line = 0; line < block.lines; line += kLines) {
-      const Block piece = {block.data + k * block.stride + line * F::kElementBytes, block.stride,
-                           least(kLines, block.lines - line), least(kDepth, block.depth - k),
-                           false};
-      const Panels<Math> panels = {reinterpret_cast<char*>(packed), divide_up(piece.lines, kLanes),
-                                   kLanes};
-      pack_across<F>(piece, panels);
-      for (int64_t v = 0; v < panels.vectors; ++v) {
-        transpose_words<Math>(panels.column(v), kLanes, kLanes,
-                              {reinterpret_cast<char*>(turned + v * kLanes), sizeof(V)});
-      }
-      const int64_t words = divide_up(piece.depth, Math::kWordDepth);
-      use(Block{reinterpret_cast<char*>(turned), sizeof(V), piece.lines, words * Math::kWordDepth,
-                true},
-          line, k / Math::kWordDepth);
+      const int64_t lines = least(kLines, block.lines - line);
+      const int64_t depth = least(kDepth, block.depth - k);
+      const char* from = block.data + k * block.stride + line * F::kElementBytes;
+      stage_across<F>({from, block.stride, lines, depth, false}, rows, V{});
+      pack_along<Words<Math>, Spread>(
+          {rows.data, rows.stride, lines, round_up(depth, Math::kWordDepth), true}, panels,
+          line * Spread / Math::kLanes, k / (Spread * Math::kWordDepth));
     }
   }
 }
@@ -178,23 +243,25 @@ void pack(const Block& block, char* to) {
   } else if constexpr (Spread == 1) {
     pack_across<F>(block, panels);
   } else {
-    for_pieces_turned<F>(block, [&](const Block& piece, int64_t line, int64_t word) {
-      pack_along<Words<Math>, Spread>(piece, panels, line / kLines, word / Spread);
-    });
+    pack_turned<F, Spread>(block, panels);
   }
   if constexpr (Math::kOffset) panels.write_corrections();
 }
 
 template <class F>
-KB_INLINE void stage_along(const Block& block, Rows to, bool as_unsigned) {
+void stage(const Block& block, const Rows to, bool as_unsigned) {
   using V = typename F::V;
   constexpr int64_t kChunk = F::kStoredVectorBytes;
-  const int64_t line_bytes = block.depth * F::kElementBytes;
+  V flip = {};
+  if constexpr (F::Math::kOffset) flip = as_unsigned ? make_unsigned(flip) : flip;
+  if (!block.along_k) return stage_across<F>(block, to, flip);
+
   const auto put = [&](char* out, V words) __attribute__((always_inline)) {
-    if constexpr (F::Math::kOffset) words ^= as_unsigned ? make_unsigned(V{}) : V{};
+    if constexpr (F::Math::kOffset) words ^= flip;
     store(out, words);
   };
   const Block in = block;
+  const int64_t line_bytes = in.depth * F::kElementBytes;
   for (int64_t line = 0; line < in.lines; ++line) {
     const char* from = in.data + line * in.stride;
     char* out = to.data + line * to.stride;
@@ -202,16 +269,6 @@ KB_INLINE void stage_along(const Block& block, Rows to, bool as_unsigned) {
     for (; at + kChunk <= line_bytes; at += kChunk, out += sizeof(V)) put(out, F::words(from + at));
     if (at < line_bytes) put(out, F::words(from + at, line_bytes - at));
   }
-}
-
-template <class F>
-void stage(const Block& block, Rows to, bool as_unsigned) {
-  using Math = typename F::Math;
-  if (block.along_k) return stage_along<F>(block, to, as_unsigned);
-  for_pieces_turned<F>(block, [&](const Block& piece, int64_t line, int64_t word) {
-    const Rows place = {to.data + line * to.stride + word * Math::kWordBytes, to.stride};
-    stage_along<Words<Math>>(piece, place, as_unsigned);
-  });
 }
 
 }  // namespace

@@ -1,0 +1,178 @@
+#include "backends/native/engine/strip_pass.h"
+
+#include <algorithm>
+
+namespace kb::native {
+namespace {
+
+// How far ahead in its rows a strip is prefetched, where it is read only once.
+constexpr int64_t kCloseDistance = 1024;
+
+}  // namespace
+
+inline TaskRunner::StripPass::StripPass(TaskRunner& runner, const Visit& visit,
+                                        const char* packed_b, const Block& next_b)
+    : runner_(runner),
+      family_(runner.family_),
+      visit_(visit),
+      packed_b_(packed_b),
+      to_c_(visit.last && runner.stores_to_c_),
+      stages_strips_(runner.stages_a_ && runner.plan_.route == Route::hybrid) {
+  const Product& p = runner.plan_.product;
+  const auto [rows, columns, depth] = visit.size;
+  const int64_t element = bytes_of(p.result);
+  const int64_t first = (visit.product * p.m + visit.origin.rows) * p.n + visit.origin.columns;
+  c_ = {runner.matrices_.c + first * element, p.n * element};
+  strips_.result = to_c_ ? p.result : family_.word_bytes == 8 ? Element::f64 : Element::f32;
+
+  const int64_t vectors = units_covering(columns * runner.tiles_.spread, family_.lanes);
+  whole_panels_ = units_within(columns, runner.panel_columns_);
+  rest_vectors_ = vectors - whole_panels_ * family_.tile_vectors;
+  rest_lanes_ = columns - (vectors - 1) * family_.lanes;
+
+  const int64_t step_depth = runner.tiles_.spread * family_.word_depth;
+  const int64_t all_steps = units_covering(depth, step_depth);
+  const int64_t step_vectors = family_.tile_vectors * (all_steps + (family_.offset ? 1 : 0));
+  panel_bytes_ = step_vectors * family_.lanes * family_.word_bytes;
+
+  a_ = runner.a_block(visit.product, visit.origin, rows, depth);
+  row_bytes_ = depth * family_.element_bytes;
+  if (runner.stages_a_) {
+    step_bytes_ = family_.word_bytes;
+    strips_.steps = all_steps;
+    strips_.tail_bytes = 0;
+  } else {
+    step_bytes_ = step_depth * family_.element_bytes;
+    strips_.steps = units_within(depth, step_depth);
+    strips_.tail_bytes = row_bytes_ - strips_.steps * step_bytes_;
+  }
+  if (runner.plan_.route == Route::interleaved) {
+    a_ = {runner.staged_a_.data, runner.staged_a_.stride};
+    row_bytes_ = all_steps * step_bytes_;
+  }
+
+  strips_.ahead_step = 0;
+  strips_.next_b.runs = 0;
+  if (runner.plan_.prefetches) plan_prefetches(next_b);
+}
+
+// A strip that is read once is followed closely. Otherwise the next must arrive during this one.
+void TaskRunner::StripPass::plan_prefetches(const Block& next_b) {
+  const int64_t passes = whole_panels_ + (rest_vectors_ > 0 ? 1 : 0);
+  const int64_t lines = divide_up(strips_.steps * step_bytes_ + strips_.tail_bytes, kCacheLine);
+  follows_closely_ = passes == 1 && !stages_strips_;
+  strips_.ahead_step = follows_closely_ ? kCacheLine : divide_up(row_bytes_, lines * passes);
+  panel_ahead_ = lines * strips_.ahead_step;
+  if (next_b.data == nullptr) return;
+
+  int64_t runs = next_b.along_k ? next_b.lines : next_b.depth;
+  int64_t run_bytes = (next_b.along_k ? next_b.depth : next_b.lines) * family_.element_bytes;
+  if (run_bytes == next_b.stride) {
+    run_bytes *= runs;
+    runs = 1;
+  }
+  const int64_t requests = lines * passes * divide_up(visit_.size.rows, kTileRows);
+  const int64_t burst = divide_up(run_bytes, std::max<int64_t>(requests / runs, 1));
+  strips_.next_b = {next_b.data, next_b.stride, run_bytes, runs, 0, round_up(burst, kCacheLine)};
+}
+
+inline void TaskRunner::StripPass::run() {
+  const int64_t rows = visit_.size.rows;
+  // Where A streams from afar, each row of a strip goes through its own stretch of A. Long
+  // straight runs are what the hardware prefetches best.
+  const int64_t spacing = runner_.plan_.streams ? rows / kTileRows : 0;
+  for (int64_t row = 0; row < spacing; row += kSpacedStrips) {
+    multiply_spaced(row, std::min(kSpacedStrips, spacing - row), spacing);
+  }
+  const bool small_rows = visit_.size.columns <= 4 * family_.lanes;
+  const int64_t group = to_c_ ? rows : runner_.plan_.swapped || small_rows ? kGroupRows : kTileRows;
+  for (int64_t row = spacing * kTileRows; row < rows; row += group) {
+    multiply_adjacent(row, std::min(group, rows - row));
+  }
+}
+
+inline char* TaskRunner::StripPass::sums_of(int64_t row, int64_t slot) const {
+  return visit_.sums.data + (runner_.keeps_sums_ ? row : slot) * visit_.sums.stride;
+}
+
+inline void TaskRunner::StripPass::merge(int64_t row, int64_t slot, int64_t rows) {
+  if (!visit_.last || to_c_) return;
+  runner_.merge(visit_.product, {sums_of(row, slot), visit_.sums.stride}, visit_.origin.rows + row,
+                visit_.origin.columns, rows, visit_.size.columns);
+}
+
+void TaskRunner::StripPass::multiply_spaced(int64_t first, int64_t strips, int64_t spacing) {
+  const int64_t stride = visit_.sums.stride;
+  const int64_t sums_spacing = runner_.keeps_sums_ ? spacing : kSpacedStrips;
+  multiply({first, spacing, 1}, kTileRows, strips,
+           {sums_of(first, 0), sums_spacing * stride, stride});
+  for (int64_t r = 0; r < kTileRows; ++r) merge(first + r * spacing, r * kSpacedStrips, strips);
+}
+
+inline void TaskRunner::StripPass::multiply_adjacent(int64_t first, int64_t rows) {
+  const int64_t stride = visit_.sums.stride;
+  for (int64_t done = 0; done < rows;) {
+    const auto [height, strips] = next_strips(rows - done, runner_.heights_);
+    multiply({first + done, 1, height}, height, strips,
+             {sums_of(first + done, done), stride, height * stride});
+    done += height * strips;
+  }
+  merge(first, 0, rows);
+}
+
+inline void TaskRunner::StripPass::multiply(StripRows<int64_t> rows, int64_t height, int64_t strips,
+                                            StripRows<char*> sums) {
+  const StripRows<const char*> a = {a_.data + rows.data * a_.stride, rows.stride * a_.stride,
+                                    rows.next * a_.stride};
+  StripRows<char*> out = sums;
+  if (to_c_)
+    out = {c_.data + rows.data * c_.stride, rows.stride * c_.stride, rows.next * c_.stride};
+  strips_.a = a;
+  if (stages_strips_) strips_.a = {runner_.staged_a_.data, runner_.staged_a_.stride};
+  strips_.ahead = a;
+  strips_.out = out;
+  strips_.earlier = {nullptr, sums.stride, sums.next};
+
+  strips_.jump = a.next - row_bytes_;
+  const bool close = follows_closely_ && (strips_.jump == 0 || row_bytes_ > kCloseDistance);
+  const int64_t distance = close ? kCloseDistance : runner_.plan_.prefetches ? a.next : 0;
+  strips_.late_steps = close && strips_.jump != 0 ? units_within(kCloseDistance, step_bytes_) : 0;
+
+  // A strip must stay in cache between its whole panels and the rest.
+  const bool mixed = whole_panels_ > 0 && rest_vectors_ > 0 && runner_.plan_.prefetches;
+  strips_.count = stages_strips_ || mixed ? 1 : strips;
+  for (int64_t i = 0; i < strips; i += strips_.count) {
+    const char* source = a.data + i * a.next;
+    if (stages_strips_) {
+      family_.stage({source, a.stride, height, visit_.size.depth, true}, runner_.staged_a_, true);
+    } else {
+      strips_.a.data = source;
+    }
+    const auto multiply_panels = [&](int64_t first, int64_t panels, int64_t vectors,
+                                     int64_t lanes) {
+      const int64_t column = first * runner_.panel_columns_;
+      strips_.panels = panels;
+      strips_.last_lanes = lanes;
+      strips_.b = packed_b_ + first * panel_bytes_;
+      strips_.ahead.data = source + distance + first * panel_ahead_;
+      strips_.out.data = out.data + i * out.next + column * bytes_of(strips_.result);
+      if (!visit_.first)
+        strips_.earlier.data = sums.data + i * sums.next + column * family_.word_bytes;
+      runner_.tiles_.multiply[height - 1][vectors - 1](strips_);
+    };
+    if (whole_panels_ > 0) multiply_panels(0, whole_panels_, family_.tile_vectors, family_.lanes);
+    if (rest_vectors_ > 0) multiply_panels(whole_panels_, 1, rest_vectors_, rest_lanes_);
+  }
+}
+
+void TaskRunner::multiply_tiles(const Visit& visit, const Block& next_b) {
+  const Block b = b_block(visit.product, visit.origin, visit.size.columns, visit.size.depth);
+  const size_t slot = plan_.keeps_b ? visit.index : 0;
+  PackedBlock& packed = packed_b_[slot];
+  if (packed.source != b.data) tiles_.pack(b, packed.data);
+  packed.source = b.data;
+  const bool has_next = packed_b_[slot + 1 < packed_b_.size() ? slot + 1 : 0].source == next_b.data;
+  StripPass(*this, visit, packed.data, has_next ? Block{} : next_b).run();
+}
+
+}  // namespace kb::native

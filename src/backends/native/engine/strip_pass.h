@@ -1,0 +1,42 @@
+#pragma once
+
+#include "backends/native/engine/task_runner.h"
+
+namespace kb::native {
+
+// Takes the strips of a block of A past one packed block of B, and merges the finished sums.
+class TaskRunner::StripPass {
+ public:
+  StripPass(TaskRunner& runner, const Visit& visit, const char* packed_b, const Block& next_b);
+  void run();
+
+ private:
+  void plan_prefetches(const Block& next_b);
+  void multiply_spaced(int64_t first, int64_t strips, int64_t spacing);
+  void multiply_adjacent(int64_t first, int64_t rows);
+  // `rows` counts in rows of the block.
+  void multiply(StripRows<int64_t> rows, int64_t height, int64_t strips, StripRows<char*> sums);
+  // Where the sums of `row` go; `slot` serves if they are merged before the next group's.
+  char* sums_of(int64_t row, int64_t slot) const;
+  void merge(int64_t row, int64_t slot, int64_t rows);
+
+  TaskRunner& runner_;
+  const Family& family_;
+  const Visit& visit_;
+  const char* packed_b_;
+  const bool to_c_;
+  const bool stages_strips_;
+  Block a_;
+  Rows c_;
+  int64_t row_bytes_;   // Of `a_`,
+  int64_t step_bytes_;  // and of a step as the kernels read it.
+  int64_t whole_panels_;
+  int64_t rest_vectors_;
+  int64_t rest_lanes_;
+  int64_t panel_bytes_;
+  int64_t panel_ahead_ = 0;  // How far prefetching moves during one panel.
+  bool follows_closely_ = false;
+  Strips strips_;
+};
+
+}  // namespace kb::native
