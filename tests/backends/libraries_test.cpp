@@ -1,9 +1,10 @@
 #include <cstdlib>
 
+#include "backend_test.h"
 #include "backends/cblas/cblas.h"
 #include "backends/common/narrow.h"
 #include "backends/onednn/onednn.h"
-#include "program.h"
+
 #include "reference.h"
 
 namespace kb {
@@ -58,6 +59,15 @@ INSTANTIATE_TEST_SUITE_P(Installed, LibraryTest, testing::ValuesIn(kLibraryCases
                            return std::get<0>(test.param) + '_' +
                                   std::string(name_of(std::get<1>(test.param)));
                          });
+
+TEST_F(BackendTest, OnednnWithoutVnniIsExactOrDeclines) {
+  const Rows result = measure(
+      "--dtype i8 --shape 300x1x400 --shape 30x20x400 --backend "
+      "onednn:env=ONEDNN_MAX_CPU_ISA=AVX512_CORE --backend onednn:env=ONEDNN_MAX_CPU_ISA=AVX2");
+  if (result.err.find("this build has no oneDNN") != std::string::npos) GTEST_SKIP() << result.err;
+  EXPECT_EQ(result.exit_code, 0) << result.err;
+  EXPECT_EQ(result.rows.at(3).at("status"), "ok");
+}
 
 TEST(Cblas, SaysWhyALibraryIsOfNoUse) {
   const auto load = [](const char* library) {

@@ -3,6 +3,7 @@
 Requests and replies are lines on descriptor 3. Matrices travel as bytes over a second socket.
 """
 
+import importlib
 import itertools
 import math
 import mmap
@@ -12,9 +13,9 @@ import time
 from typing import Any
 
 try:  # The native module alone: its package imports NumPy, which costs every worker 0.3 s.
-    from iree._runtime.libs import _runtime as rt  # type: ignore
+    from iree._runtime.libs import _runtime as rt
 except ImportError:
-    import iree.runtime as rt  # type: ignore
+    import iree.runtime as rt
 
 ELEMENTS = {
     "f16": ("FLOAT_16", 2),
@@ -47,7 +48,7 @@ def host_memory(sizes: list[int]) -> list[memoryview]:
         memory.madvise(mmap.MADV_HUGEPAGE)
     except OSError:
         pass  # This kernel has none.
-    return [memoryview(memory)[start : start + size] for start, size in zip(starts, sizes)]
+    return [memoryview(memory)[start:][:size] for start, size in zip(starts, sizes, strict=False)]
 
 
 class Runner:
@@ -84,7 +85,7 @@ class Runner:
 
     def argument_list(self, a: Any, b: Any, c: Any) -> Any:
         arguments = rt.VmVariantList(3)
-        for buffer, tensor in zip((a, b), self.tensors):
+        for buffer, tensor in zip((a, b), self.tensors[:2], strict=True):
             arguments.push_ref(rt.HalBufferView(buffer, tensor.shape, tensor.element))
         arguments.push_ref(c)
         return arguments
@@ -99,7 +100,7 @@ class Runner:
         return time.perf_counter() - start
 
     def fetch(self, data: socket.socket) -> None:
-        for memory, buffer in zip(self.host, self.buffers):
+        for memory, buffer in zip(self.host, self.buffers, strict=True):
             data.sendall(memory if self.in_place else self.to_host(buffer, len(memory)))
 
     def to_host(self, buffer: Any, size: int) -> Any:
@@ -112,16 +113,16 @@ class Runner:
         before, after = rt.HalFence.create_at(semaphore, 0), rt.HalFence.create_at(semaphore, 1)
         self.device.queue_copy(buffer, staging, wait_semaphores=before, signal_semaphores=after)
         after.wait()
-        return staging.map().asarray([size], __import__("numpy").dtype("uint8"))
+        return staging.map().asarray([size], importlib.import_module("numpy").dtype("uint8"))
 
 
 def main() -> None:
     uri, module, types, data_descriptor, *flags = sys.argv[1:]
     channel = socket.socket(fileno=3).makefile("rw")
     data = socket.socket(fileno=int(data_descriptor))
-    rt.parse_flags("--device_allocator=caching", *flags)
+    rt.parse_flags(*flags)
     try:
-        device = rt.get_cached_hal_driver(uri).create_device_by_uri(uri)
+        device = rt.get_cached_hal_driver(uri).create_device_by_uri(uri, ["caching"])
     except Exception as reason:  # Its type follows IREE's status code.
         print("absent", *str(reason).split(), file=channel, flush=True)
         return

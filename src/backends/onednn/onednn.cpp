@@ -68,6 +68,13 @@ bool has_exact_int8() {
 #endif
 }
 
+// In version 2, the AVX-512 matrix-vector kernel makes B the unsigned operand, so that keeping B
+// small is no help.
+bool saturates_on_any_b(const Problem& problem, const std::string& kernel) {
+  return DNNL_VERSION_MAJOR == 2 && dnnl_get_effective_cpu_isa() == dnnl_cpu_isa_avx512_core &&
+         kernel == "gemm:jit" && problem.n == 1 && problem.m > 1 && !problem.trans_a;
+}
+
 class OnednnGemm : public HostGemm {
  public:
   OnednnGemm(const Problem& problem, int threads)
@@ -91,6 +98,10 @@ class OnednnGemm : public HostGemm {
     if (wraps_) facts.note = narrowing_note(Dtype::i8);
     facts.narrow_b = is_integer(problem.dtype) && !has_exact_int8();
     facts.sums_through_f32 = is_integer(problem.dtype);
+    if (facts.narrow_b && saturates_on_any_b(problem, facts.kernel)) {
+      throw Unsupported("without VNNI, oneDNN {}'s int8 matrix-vector kernel saturates",
+                        onednn_version());
+    }
   }
 
  private:
