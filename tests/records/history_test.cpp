@@ -34,9 +34,8 @@ TEST(Trends, StepsAreMarkedAndNoiseIsNot) {
 }
 
 TEST(Trends, CreepIsMarkedOnceItAddsUp) {
-  std::vector<double> times;
-  for (int run = 0; run < 10; ++run) times.push_back(100 * std::pow(1.01, run));
-  for (int run = 0; run < 10; ++run) times.push_back(110);
+  std::vector<double> times(20, 110);
+  for (int run = 0; run < 10; ++run) times[run] = 100 * std::pow(1.01, run);
   EXPECT_THAT(marks_in(times), Not(testing::IsEmpty()));
 }
 

@@ -98,12 +98,13 @@ TEST(ResultCsv, ARowWhoseIntensityCannotTellFollowsItsFile) {
 }
 
 TEST(ResultCsv, ADynamicSizeIsTheRuntimeOneButNotTheStaticProblem) {
-  for (const std::string size : {"-9223372036854775808", "-9.22337E+18"}) {
-    const auto rows =
-        parse_results(kIreeHeader + ",runtime_dim\n0,a,gemm_D_96_96_i8_i32_tB_D=96,ab," + size +
-                          ",96,96,i8,N,T,9.0,32.0,0.1966,True,96\n"
-                          "1,a,gemm_96_96_96_i8_i32_tB,ab,96,96,96,i8,N,T,9.0,32.0,0.1966,True,\n",
-                      "f");
+  const std::string text =
+      kIreeHeader +
+      ",runtime_dim\n"
+      "0,a,gemm_D_96_96_i8_i32_tB_D=96,ab,SIZE,96,96,i8,N,T,9.0,32.0,0.1966,True,96\n"
+      "1,a,gemm_96_96_96_i8_i32_tB,ab,96,96,96,i8,N,T,9.0,32.0,0.1966,True,\n";
+  for (const char* size : {"-9223372036854775808", "-9.22337E+18"}) {
+    const auto rows = parse_results(replaced(text, "SIZE", size), "f");
     EXPECT_EQ(rows.at(0).entry.problem, rows.at(1).entry.problem);
     EXPECT_EQ(rows.at(0).entry.problem.result, Dtype::i32);
     EXPECT_NE(identity_of(rows.at(0)), identity_of(rows.at(1)));
