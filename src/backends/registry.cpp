@@ -20,7 +20,8 @@ std::span<const BackendKind> backend_kinds() {
       {"plugin", "your own kernel, in a shared object", "lib options", "host_cpu", make_plugin},
       {"compiled", "C++ compiled for each problem", "cxx flags flag_file source relu3 pow",
        "host_cpu", make_compiled},
-      {"iree", "IREE's compiler and runtime", "flags runtime_flags compiler python", "*", make_iree,
+      {"iree", "IREE's compiler and runtime", "flags runtime_flags device compiler python", "*",
+       make_iree,
        /*operand_copies=*/3},
       {"cublaslt", "cuBLASLt on an NVIDIA GPU", "algo tf32", "cuda", make_cublaslt},
   };

@@ -95,6 +95,7 @@ TEST_F(CompiledTest, RefusesBadKeysBeforeAnythingRuns) {
   expect_refusal("--backend compiled:flags=quick", "unknown flag set 'quick'; the sets are: O2");
   expect_refusal("--backend compiled:cxx=no-such-cxx", "cannot find the compiler no-such-cxx");
   expect_refusal("--backend compiled:source=absent.cpp", "absent.cpp");
+  expect_refusal("--backend compiled --dump_dir /dev/null/dump", "/dev/null/dump");
 }
 
 TEST_F(CompiledTest, LoadingFastMathCodeLeavesTheFloatingPointMode) {

@@ -125,6 +125,11 @@ void compile_each(size_t count, const std::function<void(size_t)>& compile) {
   if (failure) std::rethrow_exception(failure);
 }
 
+void require_writable_folders(const BackendSetup& setup) {
+  const DraftFolder in_cache(cache_directory());
+  if (!setup.dump_dir.empty()) const DraftFolder in_dump(setup.dump_dir);
+}
+
 Path dump_folder(const BackendSetup& setup, const Problem& problem, const std::string& prefix) {
   constexpr size_t kLongestName = 80;
   std::string keys;

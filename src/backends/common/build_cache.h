@@ -29,6 +29,9 @@ const std::string& cpu_identity();
 // meet.
 void compile_each(size_t count, const std::function<void(size_t)>& compile);
 
+// Throws Error if the cache or --dump_dir cannot be written, so that a run stops before it starts.
+void require_writable_folders(const BackendSetup& setup);
+
 // Where --dump_dir keeps a problem's files, apart for each set of keys.
 Path dump_folder(const BackendSetup& setup, const Problem& problem, const std::string& prefix);
 

@@ -65,6 +65,7 @@ std::vector<std::string> KernelBuilder::expand(const std::string& text) const {
 }
 
 BackendFacts KernelBuilder::describe() {
+  require_writable_folders(setup_);
   compiler_.refresh();
   BackendFacts facts{hash_text(recipe() + (source_.empty() ? "" : read_file(source_))),
                      {{"compiler", compiler_.program()},

@@ -47,6 +47,7 @@ class IreeBackend : public Backend {
   }
 
   BackendFacts describe() override {
+    require_writable_folders(setup_);
     compiler_.refresh();
     const std::string runtime_version = iree_runtime_version(runtime_.python);
     if (runtime_version.empty())
@@ -103,11 +104,11 @@ class IreeBackend : public Backend {
   bool on_cpu() const { return target_.driver == "local"; }
 
   std::string device_uri() const {
-    if (parse_integer(setup_.device) && !on_cpu()) return target_.driver + "://" + setup_.device;
-    if (setup_.device.starts_with(target_.driver)) return setup_.device;
-    if (!setup_.device.empty()) {
-      throw Error("the device '{}' does not suit the target {}; choose {}", setup_.device,
-                  setup_.target,
+    const std::string device = setup_.key("device", setup_.device);
+    if (parse_integer(device) && !on_cpu()) return target_.driver + "://" + device;
+    if (device.starts_with(target_.driver)) return device;
+    if (!device.empty()) {
+      throw Error("the device '{}' does not suit the target {}; choose {}", device, setup_.target,
                   on_cpu() ? "local-task or local-sync" : "a number or " + target_.driver + "://N");
     }
     if (!on_cpu()) return target_.driver;
