@@ -32,6 +32,7 @@ int main(int argc, char** argv) {
   // A closed pipe or a file size limit becomes an error from write(), with a message.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGCHLD, SIG_DFL);  // If our caller ignores it, no worker could be waited for.
   try {
     return static_cast<int>(parse_and_run(all_commands(), {argv + 1, argv + argc}));
   } catch (const Interrupted& interrupt) {

@@ -24,14 +24,15 @@ Peaks machine_peaks(const BackendSetup& setup, bool measure_again) {
     // Not measured yet, or damaged.
   }
   Worker measurer(backend, setup);
-  const std::string text =
-      measurer.require({Request::Kind::measure_peaks}, "measuring the peaks", 600).peaks;
+  const Reply reply = measurer.require({Request::Kind::measure_peaks}, "measuring the peaks", 600);
+  // Peaks from a busy moment would flatter every later run.
+  constexpr double kBusyShare = 0.1;
   try {
-    replace_file(file, text);
+    if (reply.sample.lost_share < kBusyShare) replace_file(file, reply.peaks);
   } catch (const Error&) {
     if (measure_again) throw;  // Otherwise a read-only home costs only the time to measure again.
   }
-  return peaks_from_json_text(text);
+  return peaks_from_json_text(reply.peaks);
 }
 
 }  // namespace kb

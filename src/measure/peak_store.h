@@ -5,7 +5,8 @@
 namespace kb {
 
 // The limits of the setup's target at its thread count: measured in a worker on first use, and
-// then kept in the user's cache. Empty for a target that has no default backend.
+// then kept in the user's cache unless the machine was busy. Empty for a target that has no default
+// backend.
 Peaks machine_peaks(const BackendSetup& setup, bool measure_again = false);
 
 }  // namespace kb

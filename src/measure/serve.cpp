@@ -65,7 +65,7 @@ class Server {
         backend_->precompile(request.problems);
         return {};
       case Kind::measure_peaks:
-        return {.peaks = to_json_text(open(request).measure_peaks())};
+        return measure_peaks(request);
       case Kind::prepare:
         return prepare(request);
       case Kind::prepare_control:
@@ -89,6 +89,14 @@ class Server {
     take_cpus(request.setup.threads);
     backend_ = find_backend_kind(request.backend).make(request.setup);
     return *backend_;
+  }
+
+  Reply measure_peaks(const Request& request) {
+    const double start = monotonic_seconds();
+    const Peaks peaks = open(request).measure_peaks();
+    const double seconds = monotonic_seconds() - start;
+    return {.peaks = to_json_text(peaks),
+            .sample = {seconds, PreemptionWatch().seconds_lost() / seconds}};
   }
 
   Reply prepare(const Request& request) {

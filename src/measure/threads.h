@@ -27,7 +27,7 @@ void share_work(std::span<const int> cpus, int64_t bytes,
 class PreemptionWatch {
  public:
   PreemptionWatch();  // Watches the threads that exist now.
-  // The longest that a thread has waited for its CPU since the last call.
+  // The longest that a thread has waited for its CPU since the last call, or since its start.
   double seconds_lost();
 
  private:

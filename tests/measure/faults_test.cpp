@@ -64,6 +64,13 @@ TEST_F(Checker, ChatterAndAChangedRoundingModeAreHarmless) {
   EXPECT_EQ(parse_records(outcome.out).size(), 2U);
 }
 
+TEST_F(Checker, SeesACrashAlsoUnderACallerThatIgnoresChildren) {
+  const Outcome outcome =
+      run_command({"env", "--ignore-signal=CHLD", kProgram, "--dtype", "f32", "--shape", "2x2x2",
+                   "--backend", faulty("crash"), "-o", "-"});
+  EXPECT_EQ(parse_records(outcome.out).at(0).at("status"), "crashed");
+}
+
 TEST_F(Checker, FindsFaultsInAColdPoolAndInABatch) {
   const Outcome outcome =
       run({"--dtype", "f32", "--shape", "20x21x30", "--batch_count", "3", "--cache", "cold",
