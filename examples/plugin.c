@@ -1,6 +1,6 @@
 /* An f32 kernel for kernel-bench, to start your own from.
  *
- *     cc -O3 -march=native -shared -fPIC -I include examples/plugin.c -o mine.so
+ *     cc -O2 -march=native -shared -fPIC -I include examples/plugin.c -o mine.so
  *     kernel-bench --dtype f32 --shape 256x256x256 --backend onednn --backend plugin:lib=./mine.so
  */
 #include <kernel_bench/plugin.h>
@@ -47,6 +47,7 @@ static void multiply_panels(void* context, int thread, int threads) {
       float sums[WIDTH] = {0};
       for (int64_t l = 0; l < k; ++l) {
         const float factor = a[p->trans_a ? l * m + i : i * k + l];
+#pragma GCC unroll 8 /* So that the sums stay in registers. */
         for (int j = 0; j < WIDTH; ++j) sums[j] += factor * panel[l * WIDTH + j];
       }
       for (int64_t j = 0; j < width; ++j) c[i * n + left + j] = sums[j];
