@@ -161,6 +161,7 @@ class SessionRun {
 
     const int64_t comparisons =
         std::ssize(entries) * std::max<int64_t>(1, std::ssize(session_.backends) - 1);
+    Placement placement(Placement::file_for(session_.settings.setup.threads));
     Progress progress(expected, session_.show_progress);
     for (const size_t i : pending) {
       const Problem& problem = entries[i].problem;
@@ -172,7 +173,7 @@ class SessionRun {
       }
       progress.begin_step(problem.name());
       const std::vector<Measurement> measurements =
-          measure_problem(problem, session_.backends, session_.settings, comparisons);
+          measure_problem(problem, session_.backends, session_.settings, comparisons, placement);
       std::vector<ResultRow> rows;
       for (const Measurement& measurement : measurements) {
         rows.push_back(

@@ -31,9 +31,10 @@ class Round {
   }
 
   // False if no backend is left.
-  bool play() {
+  bool play(Placement& placement) {
     sampler_.begin_round();
     prepare();
+    if (backends_left()) placement.wait_until_usual([this] { return core_latency(); });
     const Sampler::Calls first = take_turn(Request::Kind::first_call, "making the first call");
     for (const auto& player : players_) player->first = player->latest;
     sampler_.record_first_calls(first);
@@ -96,6 +97,15 @@ class Round {
     });
   }
 
+  double core_latency() {
+    for (const auto& player : players_) {
+      if (!player->contestant.is_control) continue;
+      return player->worker.ask({Request::Kind::core_latency}, "timing the cores", 60)
+          .sample.core_latency;
+    }
+    return 0;
+  }
+
   double checking_seconds() const {
     return (settings_.cold_cache ? 10 : 1) + static_cast<double>(problem_.bytes()) / 50e6;
   }
@@ -147,11 +157,13 @@ class Round {
 }  // namespace
 
 void run_contest(const Problem& problem, std::span<Contestant> contestants,
-                 const MeasureSettings& settings, const Effort& effort,
+                 const MeasureSettings& settings, const Effort& effort, Placement& placement,
                  const std::function<bool()>& settled) {
   const auto backends = std::ranges::count(contestants, false, &Contestant::is_control);
-  Sampler sampler(effort, static_cast<int>(backends), monotonic_seconds);
-  while (Round(problem, contestants, settings, sampler).play() && sampler.wants_round(settled())) {
+  Sampler sampler(effort, static_cast<int>(backends),
+                  [&] { return monotonic_seconds() - placement.waited_seconds(); });
+  while (Round(problem, contestants, settings, sampler).play(placement) &&
+         sampler.wants_round(settled())) {
   }
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backends/spec.h"
+#include "measure/placement.h"
 #include "measure/rounds.h"
 #include "measure/sampler.h"
 #include "measure/settings.h"
@@ -26,7 +27,7 @@ struct Contestant {
 // short turns in random order. One that fails drops out, and the rest go on. `settled` says
 // whether the samples so far answer the question.
 void run_contest(const Problem& problem, std::span<Contestant> contestants,
-                 const MeasureSettings& settings, const Effort& effort,
+                 const MeasureSettings& settings, const Effort& effort, Placement& placement,
                  const std::function<bool()>& settled);
 
 }  // namespace kb

@@ -66,8 +66,12 @@ Measurement summarise(const Contestant& contestant, bool keep_every_sample) {
 class Group {
  public:
   Group(const Problem& problem, std::vector<BackendSpec> backends, const MeasureSettings& settings,
-        const std::optional<Control>& control)
-      : problem_(problem), backends_(std::move(backends)), settings_(settings), control_(control) {}
+        const std::optional<Control>& control, Placement& placement)
+      : problem_(problem),
+        backends_(std::move(backends)),
+        settings_(settings),
+        control_(control),
+        placement_(placement) {}
 
   std::vector<Measurement> measure(int64_t comparisons) const {
     std::vector<Measurement> screened = compete(screening_effort(settings_), is_tight);
@@ -100,7 +104,7 @@ class Group {
     std::vector<Contestant> contestants(backends_.size());
     for (size_t i = 0; i < backends_.size(); ++i) contestants[i].spec = backends_[i];
     if (control_) contestants.push_back({.is_control = true});
-    run_contest(problem_, contestants, settings_, effort,
+    run_contest(problem_, contestants, settings_, effort, placement_,
                 [&] { return std::ranges::all_of(results(contestants, effort), settled); });
     return results(contestants, effort);
   }
@@ -132,13 +136,15 @@ class Group {
   std::vector<BackendSpec> backends_;
   const MeasureSettings& settings_;
   std::optional<Control> control_;
+  Placement& placement_;
 };
 
 }  // namespace
 
 std::vector<Measurement> measure_problem(const Problem& problem,
                                          std::span<const BackendSpec> backends,
-                                         const MeasureSettings& settings, int64_t comparisons) {
+                                         const MeasureSettings& settings, int64_t comparisons,
+                                         Placement& placement) {
   const int64_t needed = worker_bytes(problem, backends, settings);
   const int64_t available = available_memory();
   if (needed > available) {
@@ -161,7 +167,7 @@ std::vector<Measurement> measure_problem(const Problem& problem,
     for (size_t i = measurements.size(); i < backends.size() && std::ssize(members) < fit; ++i)
       members.push_back(backends[i]);
     std::vector<Measurement> group =
-        Group(problem, members, settings, control).measure(comparisons);
+        Group(problem, members, settings, control, placement).measure(comparisons);
     if (repeats_baseline && is_failure(group[0].outcome.status)) measurements[0] = group[0];
     if (!measurements.empty() && fit == 1 && group[0].outcome.status == Status::ok) {
       group[0].outcome.note =

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backends/spec.h"
+#include "measure/placement.h"
 #include "measure/rounds.h"
 #include "measure/settings.h"
 #include "measure/slowdown.h"
@@ -33,7 +34,8 @@ struct Measurement {
 // verdict on a slowdown is corrected.
 std::vector<Measurement> measure_problem(const Problem& problem,
                                          std::span<const BackendSpec> backends,
-                                         const MeasureSettings& settings, int64_t comparisons);
+                                         const MeasureSettings& settings, int64_t comparisons,
+                                         Placement& placement);
 
 // How long that should take, if one call of each backend takes `call_seconds`.
 double expected_seconds(const Problem& problem, double call_seconds, int backends,

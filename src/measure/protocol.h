@@ -23,6 +23,7 @@ struct Request {
     first_call = 5,       // One timed call, checked.
     sample = 6,           // Warm up, then time about `seconds` of calls.
     last_call = 7,        // Check the samples' output; poison it; one timed call; check everything.
+    core_latency = 8,
   };
   Kind kind = Kind::describe;
   int version = kProtocolVersion;

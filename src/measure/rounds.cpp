@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "measure/placement.h"
 #include "support/statistics.h"
 
 namespace kb {
@@ -79,12 +80,10 @@ std::optional<double> usual_core_latency(const Rounds& control) {
 }
 
 Rounds at_usual_placement(Rounds rounds, const Rounds& control) {
-  constexpr double kLeastMove = 2;
   const double usual = usual_core_latency(control).value_or(0);
   for (size_t round = 0; round < rounds.size(); ++round) {
     for (size_t turn = 0; turn < rounds[round].size(); ++turn) {
-      const double latency = control[round][turn].core_latency;
-      if (latency > 0 && std::max(latency, usual) > kLeastMove * std::min(latency, usual)) {
+      if (placements_differ(control[round][turn].core_latency, usual)) {
         rounds[round][turn].lost_share = 1;
       }
     }

@@ -76,6 +76,8 @@ class Server {
         return {.sample = pool_ ? sample(request.seconds) : control_sample(request)};
       case Kind::last_call:
         return last_call();
+      case Kind::core_latency:
+        return {.sample = {.core_latency = core_latency_seconds(request.setup.threads)}};
     }
     throw Error("this build does not know request {}", static_cast<int>(request.kind));
   }

@@ -1,5 +1,6 @@
 #include <random>
 
+#include "measure/placement.h"
 #include "measure/rounds.h"
 #include "measure/sampler.h"
 #include "measure/slowdown.h"
@@ -116,6 +117,19 @@ TEST(Pairing, TurnsInWhichTheCoresHadMovedAreSetAside) {
   control.resize(8, {{1.0, 0, 400e-9}, {1.0, 0, 400e-9}});
   EXPECT_EQ(usual_core_latency(control), 90e-9);
   EXPECT_DOUBLE_EQ(estimate_time(least_disturbed(at_usual_placement(times, control))).figure(), 1);
+}
+
+using Placing = ProgramTest;
+
+TEST_F(Placing, WaitsForThePlacementThatEarlierRunsUsuallySaw) {
+  const auto readings_taken = [](const std::vector<double>& latencies) {
+    size_t taken = 0;
+    Placement("seen").wait_until_usual([&] { return latencies.at(taken++); });
+    return taken;
+  };
+  EXPECT_EQ(readings_taken({80e-9}), 1U);
+  EXPECT_EQ(readings_taken({400e-9, 380e-9, 90e-9}), 3U);
+  EXPECT_EQ(readings_taken({0}), 1U);
 }
 
 TEST(Pairing, OneProcessGetsANoiseFloor) {

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "support/files.h"
+
+namespace kb {
+
+// A hypervisor moves a guest's cores apart for seconds at a time, which costs some threaded
+// libraries 15% and more. This remembers how far apart they usually are, from run to run, so that
+// measuring can wait until they are back.
+class Placement {
+ public:
+  // Reads what earlier runs saw from `file`, and saves it there again at the end.
+  explicit Placement(Path file);
+  Placement(const Placement&) = delete;
+  Placement& operator=(const Placement&) = delete;
+  ~Placement();
+
+  static Path file_for(int threads);
+
+  // Rests, which lets the host move the cores, until `latency` is as usual or patience runs out.
+  void wait_until_usual(const std::function<double()>& latency);
+  double waited_seconds() const { return waited_seconds_; }
+
+ private:
+  Path file_;
+  std::vector<double> seen_;
+  double start_;
+  double waited_seconds_ = 0;
+};
+
+// Both as from core_latency_seconds(); false if either is unknown.
+bool placements_differ(double first_latency, double second_latency);
+
+}  // namespace kb
