@@ -12,6 +12,8 @@ constexpr double kSumsInFlight = 9;
 constexpr double kRunStartBytes = 600;
 // Entering a kernel and leaving its loop.
 constexpr double kCallCycles = 12;
+// Setting out a task's first block.
+constexpr double kBlockCycles = 120;
 
 // The work of one task on one product.
 class TaskCost {
@@ -26,7 +28,8 @@ class TaskCost {
         column_blocks_(divide_up(task_.columns, plan.block.columns)) {}
 
   double cycles() const {
-    const double busy = multiplying() + packing_a() + packing_b() + merging();
+    const double copying = packing_a() + packing_b() + merging() + ragged_edges();
+    if (!plan_.prefetches) return copying + multiplying();
     const double a_bytes = 1.0 * task_.rows * task_.depth * family_.element_bytes;
     const double b_bytes = 1.0 * task_.columns * task_.depth * family_.element_bytes;
     const double c_bytes = 1.0 * task_.rows * task_.columns * bytes_of(plan_.product.result);
@@ -38,8 +41,8 @@ class TaskCost {
     const bool awaits_b = plan_.route != Route::axpy && depth_blocks_ * column_blocks_ == 1;
     const double awaited = (awaits_a ? reading_a : 0) + (awaits_b ? reading_b : 0);
     const double streamed = reading_a + reading_b + c_bytes / rate - awaited;
-    if (!plan_.prefetches) return busy;
-    return std::cbrt(std::pow(busy, 3) + std::pow(streamed, 3)) + awaited;
+    
+    return copying + std::cbrt(std::pow(multiplying(), 3) + std::pow(streamed, 3)) + awaited;
   }
 
   double merging_all() const { return task_.rows * sum_vectors() / rates_.merge; }
@@ -63,6 +66,11 @@ class TaskCost {
     return 1 / (1 + kRunStartBytes / (run * family_.element_bytes));
   }
 
+  // Rows that start anywhere in a cache line take two accesses for each load.
+  double misalignment(int64_t row_elements) const {
+    return row_elements * family_.element_bytes % kCacheLine == 0 ? 1 : 1.6;
+  }
+
   double sum_vectors() const { return divide_up(task_.columns, family_.lanes); }
   double word_vectors() const { return divide_up(task_.depth, family_.lanes * family_.word_depth); }
 
@@ -76,13 +84,13 @@ class TaskCost {
     const double sums = height * vectors;
     double slots = std::max({sums, kSumsInFlight, 1.2 * (height + vectors)});
     if (route == Route::axpy) slots = std::max(slots, 1.5 * vectors * family_.word_depth);
-    const double folds = height * std::max<double>(vectors - 1, std::log2(plan_.tiles().spread));
+    
     if (route == Route::axpy) {
       // Its rate was measured on sweeps of 32 steps; each sweep loads and stores the sums.
       const double sweeps = divide_up(task_.depth, plan_.sweep_depth);
       return steps * slots / rate + (sweeps - steps / 32) * (1.5 * sums + kCallCycles / 2);
     }
-    const double ending = plan_.tiles().spread > 1 ? 2.5 * folds : sums;
+    const double ending = plan_.tiles().spread > 1 ? 1.2 * sums : sums;
     return steps * slots / rate + depth_blocks_ * (kCallCycles + ending);
   }
 
@@ -117,8 +125,8 @@ class TaskCost {
     if (!plan_.product.a_along_k) return turning(task_.rows);
     // One strip at a time stays in the first-level cache, where copying is twice as quick.
     const bool by_strip = plan_.route == Route::hybrid;
-    return task_.rows *
-           (word_vectors() / rates_.copy / (by_strip ? 2 : 1) + depth_blocks_ * (by_strip ? 8 : 2));
+    
+ return task_.rows * (word_vectors() / rates_.copy * (by_strip ? 0.5 : 1) * misalignment(plan_.product.k) + depth_blocks_ * (by_strip ? 8 : 2));
   }
 
   double packing_b() const {
@@ -134,8 +142,24 @@ class TaskCost {
     }
     const int64_t spread = plan_.tiles().spread;
     const double vectors = round_up(task_.columns, family_.lanes / spread) * word_vectors();
-    if (spread == 1) return vectors / (along_k ? rates_.turn : rates_.interlace);
-    return vectors / rates_.interlace + (along_k ? 0 : turning(task_.columns));
+    const double copying = vectors / (spread == 1 && along_k ? rates_.turn : rates_.interlace);
+    const double turned = spread > 1 && !along_k ? turning(task_.columns) : 0;
+    return 4 * kCallCycles + turned + copying * misalignment(along_k ? plan_.product.k : plan_.product.n);
+    
+  }
+
+  // Vectors that a row of A, B or C does not fill.
+  double ragged_edges() const {
+    const Product& p = plan_.product;
+    const int64_t vector_elements = family_.lanes * family_.word_depth;
+    const auto partial = [&](bool along_k, int64_t lines) -> double {
+      if (along_k) return task_.depth % vector_elements != 0 ? lines : 0;
+      return lines % vector_elements != 0 ? task_.depth : 0;
+    };
+    double count = partial(p.a_along_k, task_.rows) + partial(p.b_along_k, task_.columns);
+    const int64_t c_columns = plan_.swapped ? task_.rows : task_.columns;
+    if (c_columns % family_.lanes != 0) count += plan_.swapped ? task_.columns : task_.rows;
+    return count * (family_.masks ? 1 : kCallCycles);
   }
 
   double merging() const {
@@ -143,7 +167,7 @@ class TaskCost {
     const double calls = 3 * kCallCycles;
     if (!plan_.swapped) return calls + merging_all() + 2.0 * task_.rows;
     const double squares = divide_up(task_.rows, family_.lanes) * sum_vectors();
-    return 2 * calls + squares * family_.lanes * (1 / rates_.turn + 1 / rates_.merge);
+    return 2 * calls + squares * family_.lanes * 1.3 * (1 / rates_.turn + 1 / rates_.merge);
   }
 
   const Plan& plan_;
@@ -160,9 +184,9 @@ class TaskCost {
 double estimate_cycles(const Plan& plan, const CostModel& model) {
   const TaskCost task(plan, model);
   const double rounds = divide_up(plan.task_count(), plan.threads);
-  double cycles = rounds * plan.task_batch * task.cycles();
+  double cycles = rounds * plan.task_batch * (kBlockCycles + task.cycles());
   // Threads also exchange cache lines, and seldom finish together.
-  if (plan.threads > 1) cycles += 1.5 * model.machine.fork_cycles;
+  if (plan.threads > 1) cycles += 2 * model.machine.fork_cycles;
   // One thread adds up the parts of K, which other cores wrote.
   if (plan.depth_parts() > 1)
     cycles += 4 * plan.task_count() * plan.task_batch * task.merging_all();

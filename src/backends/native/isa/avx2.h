@@ -29,6 +29,27 @@ struct Avx2 : Unmasked {
     return sums;
   }
 
+  // Loading from a padded copy would wait for the copy's stores.
+  __attribute__((noinline)) static __m256i load_start(const char* from, int64_t bytes) {
+    using I32 = Vector<int32_t, 32>;
+    constexpr I32 kIndex = {0, 1, 2, 3, 4, 5, 6, 7};
+    const int whole = static_cast<int>(bytes / 4);
+    uint32_t rest = 0;
+    for (int64_t i = bytes - 1; i >= whole * 4; --i) rest = rest << 8 | static_cast<uint8_t>(from[i]);
+    const __m256i words = _mm256_maskload_epi32(reinterpret_cast<const int*>(from), (__m256i)(kIndex < whole));
+    return words | (__m256i)((U32)(kIndex == whole) & rest);
+  }
+
+  template <class V>
+  static KB_INLINE V load_part(const char* from, int64_t bytes) {
+    if (bytes == sizeof(V)) return load<V>(from);
+    if constexpr (sizeof(V) == 32) {
+      return (V)load_start(from, bytes);
+    } else {
+      return (V)_mm256_castsi256_si128(load_start(from, bytes));
+    }
+  }
+
   template <class V, int UnitBytes>
   static KB_INLINE V repeat(const char* from) {
     return (V)_mm256_broadcastsi128_si256(load<__m128i>(from));

@@ -77,6 +77,7 @@ struct Strips {
   int64_t late_steps;
   int64_t jump;
   Lookahead next_b;
+  bool far_sums;  // `earlier` and `out` are not in cache, and a tile lasts long enough to fetch them.
 };
 
 // A few staged rows of A times whole panels of B in place, added to `sums`.
@@ -121,7 +122,8 @@ struct Family {
   int lanes;
   int tile_vectors;
   int axpy_vectors;
-  bool widens;  // Words hold wider elements than the operands do.
+  bool masks;   // Part of a vector is loaded or stored as quickly as a whole one.
+ bool widens;  // Words hold wider elements than the operands do.
   bool offset;  // The instruction takes one operand unsigned, and panels begin with a correction.
 
   Tiles wide;    // Spread 1. Reads A as words.

@@ -149,6 +149,17 @@ struct Tile {
     }
   }
 
+  static KB_INLINE void prefetch_sums(const Strips& strips, int64_t strip, int64_t panel) {
+    const auto fetch = [&](auto rows, int64_t panel_bytes) __attribute__((always_inline)) {
+      const char* row = rows.data + strip * rows.next + panel * panel_bytes;
+      for (int r = 0; r < Height; ++r, row += rows.stride) {
+        for (int64_t at = 0; at < panel_bytes; at += kCacheLine) prefetch(row + at);
+      }
+    };
+    if (strips.earlier.data != nullptr) fetch(strips.earlier, Vectors * kBytes);
+    if (strips.earlier.data != strips.out.data) fetch(strips.out, Vectors * Math::kLanes * bytes_of(strips.result));
+  }
+
   static void multiply(Strips& strips) {
     for (int64_t strip = 0; strip < strips.count; ++strip) {
       const char* a = strips.a.data + strip * strips.a.next;
@@ -161,8 +172,8 @@ struct Tile {
         tail[r] = Isa::template load_part<V>(from, strips.tail_bytes);
       }
       for (int64_t panel = 0; panel < strips.panels; ++panel) {
-        Sums sums;
-        accumulate(sums, strips, a, b, ahead, tail);
+        if (Spread == 1 && strips.far_sums) prefetch_sums(strips, strip, panel);
+ Sums sums; accumulate(sums, strips, a, b, ahead, tail);
         finish(sums, strips, strip, panel);
       }
     }
