@@ -9,3 +9,4 @@ set_target_properties(kb_native PROPERTIES UNITY_BUILD ON)
 
 add_backend_sources($<TARGET_OBJECTS:kb_native>)
 target_link_libraries(kb_backends PUBLIC kb_native_engine PRIVATE tomlplusplus::tomlplusplus)
+target_compile_definitions(kb_backends PRIVATE $<$<BOOL:${BUILD_STATIC}>:KB_STATIC>)

@@ -48,7 +48,9 @@ Product draw_product(int index, Random& random) {
     product.k = draw_size(random) * one_of({1, 1, 1, 4, 7}, random);
     product.batch = one_of({1, 1, 1, 1, 2, 5}, random);
   } while (product.batch * product.m * product.n * (product.k + 40) > 1'500'000);
-  if (random() % 4 == 0) product.epilogue = {2, {{FusedFunction::bias}, {FusedFunction::relu}}};
+  // Tiles apply bias+relu themselves. A second relu changes nothing, but needs the general way.
+  product.epilogue = {one_of({2, 3, 0, 0, 0, 0}, random),
+                      {{FusedFunction::bias}, {FusedFunction::relu}, {FusedFunction::relu}}};
   return product;
 }
 

@@ -41,7 +41,7 @@ class TaskCost {
     const bool awaits_b = plan_.route != Route::axpy && depth_blocks_ * column_blocks_ == 1;
     const double awaited = (awaits_a ? reading_a : 0) + (awaits_b ? reading_b : 0);
     const double streamed = reading_a + reading_b + c_bytes / rate - awaited;
-    
+
     return copying + std::cbrt(std::pow(multiplying(), 3) + std::pow(streamed, 3)) + awaited;
   }
 
@@ -84,7 +84,7 @@ class TaskCost {
     const double sums = height * vectors;
     double slots = std::max({sums, kSumsInFlight, 1.2 * (height + vectors)});
     if (route == Route::axpy) slots = std::max(slots, 1.5 * vectors * family_.word_depth);
-    
+
     if (route == Route::axpy) {
       // Its rate was measured on sweeps of 32 steps; each sweep loads and stores the sums.
       const double sweeps = divide_up(task_.depth, plan_.sweep_depth);
@@ -125,8 +125,10 @@ class TaskCost {
     if (!plan_.product.a_along_k) return turning(task_.rows);
     // One strip at a time stays in the first-level cache, where copying is twice as quick.
     const bool by_strip = plan_.route == Route::hybrid;
-    
- return task_.rows * (word_vectors() / rates_.copy * (by_strip ? 0.5 : 1) * misalignment(plan_.product.k) + depth_blocks_ * (by_strip ? 8 : 2));
+
+    return task_.rows *
+           (word_vectors() / rates_.copy * (by_strip ? 0.5 : 1) * misalignment(plan_.product.k) +
+            depth_blocks_ * (by_strip ? 8 : 2));
   }
 
   double packing_b() const {
@@ -144,8 +146,8 @@ class TaskCost {
     const double vectors = round_up(task_.columns, family_.lanes / spread) * word_vectors();
     const double copying = vectors / (spread == 1 && along_k ? rates_.turn : rates_.interlace);
     const double turned = spread > 1 && !along_k ? turning(task_.columns) : 0;
-    return 4 * kCallCycles + turned + copying * misalignment(along_k ? plan_.product.k : plan_.product.n);
-    
+    return 4 * kCallCycles + turned +
+           copying * misalignment(along_k ? plan_.product.k : plan_.product.n);
   }
 
   // Vectors that a row of A, B or C does not fill.
@@ -183,7 +185,12 @@ class TaskCost {
 
 double estimate_cycles(const Plan& plan, const CostModel& model) {
   const TaskCost task(plan, model);
-  const double rounds = divide_up(plan.task_count(), plan.threads);
+  // The tasks at the far edges are smaller, which helps where threads take several each.
+  const Product& p = plan.product;
+  const double whole_tasks = 1.0 * p.batch / plan.task_batch * p.m / plan.task.rows * p.n /
+                             plan.task.columns * p.k / plan.task.depth;
+  const double fill = whole_tasks / plan.task_count();
+  const double rounds = 1 + (divide_up(plan.task_count(), plan.threads) - 1) * fill;
   double cycles = rounds * plan.task_batch * (kBlockCycles + task.cycles());
   // Threads also exchange cache lines, and seldom finish together.
   if (plan.threads > 1) cycles += 2 * model.machine.fork_cycles;

@@ -47,7 +47,8 @@ bool Plan::stages_a() const {
 
 bool Plan::stores_to_c() const {
   return (route == Route::interleaved || route == Route::hybrid) && !swapped &&
-         product.epilogue.count == 0 && task.depth >= product.k;
+         product.epilogue.count == product.starts_with_bias() + product.ends_with_relu() &&
+         task.depth >= product.k;
 }
 
 }  // namespace kb::native

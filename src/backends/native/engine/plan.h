@@ -21,6 +21,12 @@ struct Product {
   Element result;
   FusedSteps epilogue;
 
+  bool starts_with_bias() const {
+    return epilogue.count > 0 && epilogue.steps[0].function == FusedFunction::bias;
+  }
+  bool ends_with_relu() const {
+    return epilogue.count > 0 && epilogue.steps[epilogue.count - 1].function == FusedFunction::relu;
+  }
   double bytes() const {
     return 1.0 * batch * (1.0 * (m + n) * k * bytes_of(operand) + 1.0 * m * n * bytes_of(result));
   }

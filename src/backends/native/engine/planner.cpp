@@ -70,7 +70,7 @@ void block_tiles(Plan& plan, const CostModel& model) {
     words = std::min(words, model.l1_bytes * 2 / 3 / kTileRows / family.word_bytes);
   plan.block.depth = piece_size(task.depth, words * family.word_depth, vector_depth);
   words = divide_up(plan.block.depth, family.word_depth);
-  plan.block.columns = piece_size(task.columns, block_words * 5 / 4 / words, panel);
+  const int64_t block_columns = block_words * 5 / 4 / words;
 
   // Unfinished sums and packed A come back from the last-level cache, which the cores share.
   const int64_t kept_words = 4 * model.l2_bytes / family.word_bytes;
@@ -78,16 +78,17 @@ void block_tiles(Plan& plan, const CostModel& model) {
     const auto side = static_cast<int64_t>(std::sqrt(kept_words));
     task.rows = piece_size(task.rows, side, kTileRows);
     if (plan.block.depth < task.depth) {
-      task.columns = piece_size(task.columns, kept_words / task.rows, plan.block.columns);
+      task.columns = piece_size(task.columns, kept_words / task.rows, panel);
     }
   } else {
-    task.columns = plan.block.columns;
+    task.columns = piece_size(task.columns, block_columns, panel);
     if (plan.block.depth < task.depth) {
       task.rows =
           piece_size(task.rows, kept_words / round_up(task.columns, family.lanes), kTileRows);
     }
   }
   plan.block.rows = task.rows;
+  plan.block.columns = piece_size(task.columns, block_columns, panel);
   plan.keeps_b = task.columns == plan.block.columns &&
                  padded_columns * task.depth <= block_words * family.word_depth;
   plan.streams =

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 namespace kb::native {
 namespace {
 
@@ -25,6 +24,12 @@ inline TaskRunner::StripPass::StripPass(TaskRunner& runner, const Visit& visit,
   const int64_t first = (visit.product * p.m + visit.origin.rows) * p.n + visit.origin.columns;
   c_ = {runner.matrices_.c + first * element, p.n * element};
   strips_.result = to_c_ ? p.result : family_.word_bytes == 8 ? Element::f64 : Element::f32;
+
+  strips_.relu = to_c_ && p.ends_with_relu();
+  strips_.bias = nullptr;
+  bias_ = to_c_ && p.starts_with_bias()
+              ? runner.matrices_.bias + visit.origin.columns * family_.word_bytes
+              : nullptr;
 
   const int64_t vectors = units_covering(columns * runner.tiles_.spread, family_.lanes);
   whole_panels_ = units_within(columns, runner.panel_columns_);
@@ -54,7 +59,7 @@ inline TaskRunner::StripPass::StripPass(TaskRunner& runner, const Visit& visit,
 
   strips_.ahead_step = 0;
   strips_.next_b.runs = 0;
- strips_.far_sums = runner.plan_.prefetches && all_steps >= 64 && (to_c_ || runner.keeps_sums_) ;
+  strips_.far_sums = runner.plan_.prefetches && all_steps >= 64 && (to_c_ || runner.keeps_sums_);
   if (runner.plan_.prefetches) plan_prefetches(next_b);
 }
 
@@ -158,6 +163,7 @@ inline void TaskRunner::StripPass::multiply(StripRows<int64_t> rows, int64_t hei
       strips_.b = packed_b_ + first * panel_bytes_;
       strips_.ahead.data = source + distance + first * panel_ahead_;
       strips_.out.data = out.data + i * out.next + column * bytes_of(strips_.result);
+      if (bias_ != nullptr) strips_.bias = bias_ + column * family_.word_bytes;
       if (!visit_.first)
         strips_.earlier.data = sums.data + i * sums.next + column * family_.word_bytes;
       runner_.tiles_.multiply[height - 1][vectors - 1](strips_);

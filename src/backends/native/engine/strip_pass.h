@@ -28,6 +28,7 @@ class TaskRunner::StripPass {
   const bool stages_strips_;
   Block a_;
   Rows c_;
+  const char* bias_;
   int64_t row_bytes_;   // Of `a_`,
   int64_t step_bytes_;  // and of a step as the kernels read it.
   int64_t whole_panels_;

@@ -35,14 +35,18 @@ struct Avx2 : Unmasked {
     constexpr I32 kIndex = {0, 1, 2, 3, 4, 5, 6, 7};
     const int whole = static_cast<int>(bytes / 4);
     uint32_t rest = 0;
-    for (int64_t i = bytes - 1; i >= whole * 4; --i) rest = rest << 8 | static_cast<uint8_t>(from[i]);
-    const __m256i words = _mm256_maskload_epi32(reinterpret_cast<const int*>(from), (__m256i)(kIndex < whole));
+    for (int64_t i = bytes - 1; i >= whole * 4; --i)
+      rest = rest << 8 | static_cast<uint8_t>(from[i]);
+    const __m256i words =
+        _mm256_maskload_epi32(reinterpret_cast<const int*>(from), (__m256i)(kIndex < whole));
     return words | (__m256i)((U32)(kIndex == whole) & rest);
   }
 
   template <class V>
   static KB_INLINE V load_part(const char* from, int64_t bytes) {
     if (bytes == sizeof(V)) return load<V>(from);
+    // A masked load that reaches into an unmapped page is slow, and under qemu it faults.
+    if (reinterpret_cast<uintptr_t>(from) % 4096 > 4096 - 32) return load_few<V>(from, bytes);
     if constexpr (sizeof(V) == 32) {
       return (V)load_start(from, bytes);
     } else {

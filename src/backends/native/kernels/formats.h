@@ -11,6 +11,7 @@ template <class InstructionSet, class SumType, int WordDepth = 1>
 struct Arithmetic {
   using Isa = InstructionSet;
   using Sum = SumType;
+  using SignedSum = std::conditional_t<std::is_integral_v<Sum>, int, Sum>;
   using V = Vector<Sum, Isa::kBytes>;
   static constexpr int kWordBytes = sizeof(Sum);
   static constexpr int kWordDepth = WordDepth;

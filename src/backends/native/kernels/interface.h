@@ -70,6 +70,10 @@ struct Strips {
   Element result;      // Only wide tiles narrow; the others store sums, in whole vectors.
   int64_t last_lanes;  // Columns in a panel's last vector.
 
+  // The commonest epilogues, which wide tiles apply in their registers.
+  const char* bias;  // Of the first column, or null.
+  bool relu;
+
   // For each cache line that they finish in a row of A, kernels prefetch one in each of these rows,
   // and move along them by `ahead_step`. For the last `late_steps`, they first move on by `jump`.
   StripRows<const char*> ahead;
@@ -77,7 +81,8 @@ struct Strips {
   int64_t late_steps;
   int64_t jump;
   Lookahead next_b;
-  bool far_sums;  // `earlier` and `out` are not in cache, and a tile lasts long enough to fetch them.
+  bool far_sums;  // `earlier` and `out` are not in cache, and a tile lasts long enough to fetch
+                  // them.
 };
 
 // A few staged rows of A times whole panels of B in place, added to `sums`.
@@ -123,7 +128,7 @@ struct Family {
   int tile_vectors;
   int axpy_vectors;
   bool masks;   // Part of a vector is loaded or stored as quickly as a whole one.
- bool widens;  // Words hold wider elements than the operands do.
+  bool widens;  // Words hold wider elements than the operands do.
   bool offset;  // The instruction takes one operand unsigned, and panels begin with a correction.
 
   Tiles wide;    // Spread 1. Reads A as words.

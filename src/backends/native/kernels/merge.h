@@ -55,8 +55,8 @@ __attribute__((noinline)) void apply_epilogue(const Merge merge) {
 
 template <class Math>
 void merge_sums(const Merge& merge) {
-  using Sum = std::conditional_t<std::is_integral_v<typename Math::Sum>, int, typename Math::Sum>;
-  if (merge.epilogue->count > 0) apply_epilogue<typename Math::Isa, Sum>(merge);
+  if (merge.epilogue->count > 0)
+    apply_epilogue<typename Math::Isa, typename Math::SignedSum>(merge);
   with_result_type<Math>(
       merge.result, [&](auto type) __attribute__((always_inline)) {
         store_narrowed<Math, decltype(type)::value>(merge);

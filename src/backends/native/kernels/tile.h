@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/epilogue/functions.h"
 #include "backends/native/kernels/narrow.h"
 
 namespace kb::native {
@@ -130,6 +131,23 @@ struct Tile {
     }
   }
 
+  static KB_INLINE void apply_bias_and_relu(Sums& sums, const Strips& strips, int64_t panel) {
+    if (strips.bias != nullptr) {
+      KB_UNROLL for (int v = 0; v < Vectors; ++v) {
+        const int64_t bytes = v + 1 < Vectors ? kBytes : strips.last_lanes * Math::kWordBytes;
+        const V bias =
+            Isa::template load_part<V>(strips.bias + (panel * Vectors + v) * kBytes, bytes);
+        KB_UNROLL for (int r = 0; r < Height; ++r) sums[r][v] += bias;
+      }
+    }
+    if (strips.relu) {
+      using Signed = Vector<typename Math::SignedSum, kBytes>;
+      KB_UNROLL for (int r = 0; r < Height; ++r) {
+        KB_UNROLL for (int v = 0; v < Vectors; ++v) sums[r][v] = (V)lanes::relu((Signed)sums[r][v]);
+      }
+    }
+  }
+
   static KB_INLINE void finish(Sums& sums, const Strips& strips, int64_t strip, int64_t panel) {
     if constexpr (Spread > 1) fold_rows(sums, std::make_integer_sequence<int, Height>());
     if (const auto earlier = strips.earlier; earlier.data != nullptr) {
@@ -139,6 +157,7 @@ struct Tile {
       }
     }
     if constexpr (Spread == 1) {
+      apply_bias_and_relu(sums, strips, panel);
       with_result_type<Math>(
           strips.result, [&](auto type) __attribute__((always_inline)) {
             store_results<decltype(type)::value>(sums, strips, strip, panel);
@@ -157,7 +176,8 @@ struct Tile {
       }
     };
     if (strips.earlier.data != nullptr) fetch(strips.earlier, Vectors * kBytes);
-    if (strips.earlier.data != strips.out.data) fetch(strips.out, Vectors * Math::kLanes * bytes_of(strips.result));
+    if (strips.earlier.data != strips.out.data)
+      fetch(strips.out, Vectors * Math::kLanes * bytes_of(strips.result));
   }
 
   static void multiply(Strips& strips) {
@@ -173,7 +193,8 @@ struct Tile {
       }
       for (int64_t panel = 0; panel < strips.panels; ++panel) {
         if (Spread == 1 && strips.far_sums) prefetch_sums(strips, strip, panel);
- Sums sums; accumulate(sums, strips, a, b, ahead, tail);
+        Sums sums;
+        accumulate(sums, strips, a, b, ahead, tail);
         finish(sums, strips, strip, panel);
       }
     }

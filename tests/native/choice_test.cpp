@@ -1,0 +1,105 @@
+#include "machine/machine.h"
+#include "native_test.h"
+#include "support/text.h"
+
+namespace kb {
+namespace {
+
+class Choice : public NativeTest {
+ protected:
+  Outcome explain(std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), "explain");
+    return run(arguments, own_state());
+  }
+
+  // The words of the line that is marked as chosen: the kernel, its threads, and so on.
+  std::vector<std::string> chosen(const std::string& shape, const std::string& threads = "1") {
+    const Outcome outcome = explain({"--dtype", "f32", "--shape", shape, "--threads", threads});
+    for (const std::string& line : split(outcome.out, "\n")) {
+      if (line.ends_with("chosen")) return split(line, " ");
+    }
+    ADD_FAILURE() << outcome.out << outcome.err;
+    return {"", "", ""};
+  }
+
+  Path rates_file() const {
+    return folder_ / "state/kernel-bench" / ("rates-" + this_machine().fingerprint + ".toml");
+  }
+
+  void store_rates(const std::string& text) {
+    make_directories(rates_file().parent_path());
+    replace_file(rates_file(), text);
+  }
+};
+
+TEST_F(Choice, FollowsTheShapeAndLayout) {
+  EXPECT_THAT(chosen("8000x1x4000:NT")[0], HasSubstr("_dot_"));
+  EXPECT_THAT(chosen("1x8000x4000:NT")[0], testing::ContainsRegex("_dot_.*_swapped"));
+  EXPECT_THAT(chosen("1x8000x4000:NN")[0], HasSubstr("_axpy_"));
+  EXPECT_THAT(chosen("2000x2000x2000:TN")[0], HasSubstr("_interleaved_"));
+}
+
+TEST_F(Choice, UsesThreadsOnlyWhereTheyPayAndSplitsKWhereItMust) {
+  EXPECT_EQ(chosen("8x8x8", "4")[1], "1");
+  EXPECT_EQ(chosen("2000x2000x2000", "4")[1], "4");
+  const std::vector<std::string> deep = chosen("2x2x1000000", "4");
+  EXPECT_NE(deep[1], "1");
+  EXPECT_THAT(deep[2], Not(HasSubstr("x1000000")));
+}
+
+TEST_F(Choice, IsTheKernelThatRunsEveryTime) {
+  const std::vector<std::string> problem = {"--dtype",   "f32",       "--shape",
+                                            "300x9x500", "--threads", "1"};
+  CsvRecord first = checked_rows(problem).at(0);
+  CsvRecord second = checked_rows(problem).at(0);
+  EXPECT_EQ(first["kernel"], chosen("300x9x500")[0]);
+  EXPECT_EQ(first["kernel"], second["kernel"]);
+  EXPECT_EQ(first["vmfb_hash"], second["vmfb_hash"]);
+  EXPECT_FALSE(std::filesystem::exists(rates_file())) << "only calibrate may store rates";
+}
+
+TEST_F(Choice, IsShownBesideMeasurements) {
+  const Outcome outcome =
+      explain({"--dtype", "i8", "--shape", "90x90x90", "--measure", "--iterations", "1"});
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, HasSubstr("measured"));
+  EXPECT_THAT(outcome.out, HasSubstr("Over 1 problem, the chosen kernel took"));
+}
+
+TEST_F(Choice, FollowsStoredRatesEvenIfTheyAreIncomplete) {
+  store_rates("version = 1\n[kernels]\nportable_f32 = { wide = 1000, added_later = 1 }\n");
+  EXPECT_THAT(chosen("900x900x900")[0], HasSubstr("portable_"));
+  EXPECT_EQ(run({"calibrate", "--reset"}, own_state()).exit_code, 0);
+  EXPECT_FALSE(std::filesystem::exists(rates_file()));
+}
+
+TEST_F(Choice, BadRatesAreNamedWithTheirPlace) {
+  for (const auto& [text, cause] : std::map<std::string, std::string>{
+           {"version = 1\n[machine]\nl2 = -3\n", "line 3: l2 must be a positive number"},
+           {"version = 1\n[machine]\nl2 = nan\n", "line 3: l2 must be a positive number"},
+           {"version = 1\nkernels = 4\n", "line 2: kernels must be a table"},
+           {"version = 1\n[machine\n", "line 2"},
+           {"version = 2\n", "needs a newer kernel-bench"},
+           {"", "version = 1"}}) {
+    store_rates(text);
+    const Outcome outcome = explain({});
+    EXPECT_EQ(outcome.exit_code, 2);
+    EXPECT_THAT(outcome.err, HasSubstr(rates_file().string()));
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+  }
+}
+
+TEST_F(Choice, CalibrateReplacesUnreadableRatesAndKeepsThem) {
+  store_rates("not TOML");
+  const Outcome outcome = run({"calibrate", "--threads", "1"}, own_state());
+  ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, HasSubstr("i8 peak"));
+  EXPECT_THAT(read_file(rates_file()), HasSubstr("portable_f32 = { wide = "));
+  EXPECT_EQ(read_file(rates_file().string() + ".unreadable"), "not TOML");
+  const Outcome explained = explain({"--shape", "9x9x9"});
+  EXPECT_EQ(explained.exit_code, 0);
+  EXPECT_THAT(explained.err, HasSubstr(rates_file().string()));
+}
+
+}  // namespace
+}  // namespace kb
