@@ -104,7 +104,7 @@ class IreeBackend : public Backend {
   bool on_cpu() const { return target_.driver == "local"; }
 
   std::string device_uri() const {
-    const std::string device = setup_.key("device", setup_.device);
+    std::string device = setup_.key("device", setup_.device);
     if (parse_integer(device) && !on_cpu()) return target_.driver + "://" + device;
     if (device.starts_with(target_.driver)) return device;
     if (!device.empty()) {
