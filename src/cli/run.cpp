@@ -77,6 +77,10 @@ ExitCode measure(const RunRequest& request) {
 
   if (failed > 0) return ExitCode::failed_rows;
   if (ok == 0) throw Error("nothing was measured: every row is unsupported");
+  const auto paired = [](const ResultRow& row) { return row.speedup.has_value(); };
+  if (request.options.fail_if_slower && std::ranges::none_of(rows, paired)) {
+    throw Error("--fail_if_slower had nothing to judge: no problem was paired with the baseline");
+  }
   return result.slower.empty() ? ExitCode::done : ExitCode::slower;
 }
 

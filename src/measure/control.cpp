@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "machine/machine.h"
 #include "measure/arena.h"
@@ -64,7 +65,7 @@ Control::Control(const Problem& problem, int requested_threads, bool cold_cache)
   if (streams) {
     const int64_t most = 3 * machine.last_level_bytes;
     footprint_bytes = cold_cache ? most : std::min(most, problem.bytes());
-    const auto nearest = static_cast<unsigned>(multiplies_per_load + 0.5);
+    const auto nearest = static_cast<unsigned>(std::lround(multiplies_per_load));
     multiplies = static_cast<int>(nearest < kControlRows ? std::bit_floor(std::max(1U, nearest))
                                                          : nearest / kControlRows * kControlRows);
   } else {

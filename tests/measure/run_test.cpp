@@ -79,6 +79,13 @@ TEST_F(Running, TheGateFailsOnlyTheSlowerBackend) {
   EXPECT_EQ(gate("slow", "none").exit_code, 0);
 }
 
+TEST_F(Running, AGateThatComparedNothingDoesNotPass) {
+  const Outcome outcome = run({"--dtype", "i8", "--shape", "4x4x4", "--iterations", "1",
+                               "--backend", faulty("none"), "native", "--fail_if_slower", "5"});
+  EXPECT_EQ(outcome.exit_code, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("nothing to judge"));
+}
+
 TEST_F(Running, AProblemTooLargeForMemoryIsSkippedWithBothSizes) {
   const auto rows = rows_of(quick({"--shape", "4000000x4000000x8", "--shape", "4x4x4", "-o", "-"}));
   ASSERT_EQ(rows.size(), 2U);
@@ -109,9 +116,8 @@ TEST_F(Running, AWorkloadEndsWithItsTotals) {
 class Interrupting : public Running, public testing::WithParamInterface<int> {};
 
 TEST_P(Interrupting, KeepsFinishedRowsAndLeavesNoWorker) {
-  const auto arguments =
-      quick({"--shape", "4x4x4", "--shape", "5x5x5", "--shape", "6x6x6", "--backend",
-             "cblas:lib=" BUILD_DIR "/libfaulty_cblas.so", "-o", "out.csv"});
+  const auto arguments = quick({"--shape", "4x4x4", "--shape", "5x5x5", "--shape", "6x6x6",
+                                "--backend", kFaultyLibrary, "-o", "out.csv"});
   replace_file("out.csv", "an earlier run");
   Launch launch{{kProgram}, {"FAULT=hang", "FAULT_M=5"}};
   launch.arguments.insert(launch.arguments.end(), arguments.begin(), arguments.end());
