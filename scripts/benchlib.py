@@ -25,7 +25,7 @@ class Run:
 
 
 def build() -> None:
-    """Builds the program and the probe plug-in, unless KERNEL_BENCH_BUILD names a finished build."""
+    """Builds the program and the probe plug-in, unless KERNEL_BENCH_BUILD names a build."""
     if "KERNEL_BENCH_BUILD" not in os.environ:
         subprocess.run([ROOT / "scripts/install-packages", "build"], check=True)
         subprocess.run([ROOT / "scripts/build", "kernel-bench", "probe"], check=True)
