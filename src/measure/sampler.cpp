@@ -93,7 +93,8 @@ bool Sampler::wants_round(bool settled) const {
   if (one_process_) return false;
   if (rounds_ < kFewestProcesses) return true;
   if (effort_.samples) return false;
-  const bool too_few = clean_rounds_ < effort_.least_rounds;
+  const bool too_few =
+      clean_rounds_ < effort_.least_rounds && rounds_ < kPatience * effort_.least_rounds;
   const double patience = std::min<double>(kPatience, (rounds_ + 1.0) / (clean_rounds_ + 1));
   const double budget = effort_.usual_seconds * patience * (too_few ? 1.5 : 1);
   if (clock_() - start_ + round_seconds_ > budget) return false;

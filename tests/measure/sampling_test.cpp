@@ -65,6 +65,9 @@ TEST(Sampling, ABusyMachineGetsMoreTimeButNotWithoutEnd) {
   const Played played = play(kEffort, 1e-3, true, 0, true);
   EXPECT_GT(played.rounds, 6);
   EXPECT_LE(played.seconds, 3);
+  Effort unhurried = kEffort;
+  unhurried.usual_seconds = 100;
+  EXPECT_EQ(play(unhurried, 1e-3, true, 0, true).rounds, 18);
 }
 
 TEST(Sampling, AFixedCountIsExact) {
