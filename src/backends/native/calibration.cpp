@@ -118,7 +118,7 @@ class Prober {
     if (route == Route::axpy) {
       constexpr int64_t kSteps = 32;
       const int64_t b_stride = panels * plan.panel_columns() * family.element_bytes + kCacheLine;
-      const AxpyStrip strip = {a, 9 * kCacheLine, b, b_stride, kSteps, panels, sums, 0, b, 0};
+      const AxpyStrip strip = {a, 9 * kCacheLine, b, b_stride, kSteps, 1, panels, sums, 0, b, 0};
       probes_.push_back({&rate, 1.0 * rows * kSteps * panels * family.axpy_vectors, [=, &family] {
                            for (int64_t i = 0; i < strips; ++i) family.axpy[height - 1](strip);
                          }});

@@ -4,13 +4,17 @@
 #include "backends/native/engine/task_runner.h"
 
 namespace kb::native {
+namespace {
+
+// How far ahead a single strip prefetches.
+constexpr int64_t kCloseDistance = 512;
+
+}  // namespace
 
 // Each strip of rows goes across the same few rows of B. Between them, they prefetch `next`.
 void TaskRunner::sweep(AxpyStrip strip, int64_t rows, const char* next) const {
-  constexpr int64_t kCloseDistance = 512;
   const int64_t panel_bytes = panel_columns_ * family_.element_bytes;
-  const bool one_strip = rows <= kTileRows && (heights_ >> rows & 1) != 0;
-  strip.ahead = one_strip ? strip.b + kCloseDistance : next;
+  strip.ahead = next;
   for (int64_t done = 0; done < rows;) {
     const int64_t height = next_strips(rows - done, heights_).height;
     strip.ahead_step = divide_up(panel_bytes * height, rows);
@@ -54,17 +58,36 @@ void TaskRunner::multiply_axpy(const Visit& visit, const Block& next_b) {
 
   const Block b = b_block(visit.product, visit.origin, columns, depth);
   const char* end_of_b = matrices_.b + p.batch * p.n * p.k * element;
-  for (int64_t k = 0; k < depth; k += plan_.sweep_depth) {
+  const auto strip_at = [&](int64_t k, int64_t steps, int64_t spacing) -> AxpyStrip {
+    return {.a = staged_a_.data + units_within(k, family_.word_depth) * family_.word_bytes,
+            .a_stride = staged_a_.stride,
+            .b = b.data + k * b.stride,
+            .b_stride = b.stride,
+            .steps = steps,
+            .spacing = spacing,
+            .panels = panels,
+            .sums = visit.sums,
+            .corrected_steps = k == 0 ? units_covering(depth, family_.word_depth) : 0};
+  };
+
+  // A single strip takes rows of B from stretches far apart, each of which is then one long run.
+  // An odd spacing keeps those out of each other's cache sets.
+  int64_t k = 0;
+  const bool one_strip = rows <= kTileRows && (heights_ >> rows & 1) != 0;
+  if (one_strip && depth > 2 * plan_.sweep_depth) {
+    const int64_t safe_rows = (end_of_b - b.data - panels * panel_columns_ * element) / b.stride;
+    const int64_t spacing = (std::min(depth, safe_rows) / plan_.sweep_depth - 1) | 1;
+    if (spacing > 0) {
+      const int64_t word_stride = family_.word_depth * b.stride;
+      const int64_t distance =
+          b.stride > 2 * kCloseDistance ? kCloseDistance : round_up(kCloseDistance, word_stride);
+      sweep(strip_at(0, plan_.sweep_depth / family_.word_depth, spacing), rows, b.data + distance);
+      k = spacing * plan_.sweep_depth;
+    }
+  }
+  for (; k < depth; k += plan_.sweep_depth) {
     const int64_t now = std::min(plan_.sweep_depth, depth - k);
-    const AxpyStrip strip = {
-        .a = staged_a_.data + units_within(k, family_.word_depth) * family_.word_bytes,
-        .a_stride = staged_a_.stride,
-        .b = b.data + k * b.stride,
-        .b_stride = b.stride,
-        .steps = units_covering(now, family_.word_depth),
-        .panels = panels,
-        .sums = visit.sums,
-        .corrected_steps = k == 0 ? units_covering(depth, family_.word_depth) : 0};
+    const AxpyStrip strip = strip_at(k, units_covering(now, family_.word_depth), 1);
     // The last panel may read on into the next row: those columns' sums are never used.
     const int64_t readable = end_of_b - (strip.b + (now - 1) * b.stride);
     const bool whole_words = strip.steps * family_.word_depth == now;

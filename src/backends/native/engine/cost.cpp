@@ -139,8 +139,9 @@ class TaskCost {
       const bool ragged = plan_.product.n % plan_.panel_columns() != 0;
       const int64_t copied = task_.depth % family_.word_depth != 0 ? panels : ragged ? 1 : 0;
       const double sweeps = divide_up(task_.depth, plan_.sweep_depth);
-      return kCallCycles * (copied * std::min(task_.depth, plan_.sweep_depth) +
-                            sweeps * (2 + divide_up(task_.rows, kTileRows)));
+      return kCallCycles *
+             (copied * std::min(task_.depth, plan_.sweep_depth) +
+              (task_.rows > kTileRows ? sweeps * (2 + divide_up(task_.rows, kTileRows)) : 4));
     }
     const int64_t spread = plan_.tiles().spread;
     const double vectors = round_up(task_.columns, family_.lanes / spread) * word_vectors();
@@ -167,6 +168,7 @@ class TaskCost {
   double merging() const {
     if (plan_.stores_to_c() || plan_.depth_parts() > 1) return 0;
     const double calls = 3 * kCallCycles;
+    if (plan_.dense_sums()) return calls + 0.5 * task_.rows;
     if (!plan_.swapped) return calls + merging_all() + 2.0 * task_.rows;
     const double squares = divide_up(task_.rows, family_.lanes) * sum_vectors();
     return 2 * calls + squares * family_.lanes * 1.3 * (1 / rates_.turn + 1 / rates_.merge);

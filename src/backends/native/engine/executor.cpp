@@ -15,7 +15,8 @@ Executor::Executor(const Plan& plan) : plan_(plan), shares_(plan.threads) {
     shares_[thread].end = tasks_.size() * (thread + 1) / plan.threads;
   }
   if (plan.depth_parts() > 1) {
-    parts_ = Scratch(plan.product.batch * plan.depth_parts() * runners_[0].part_bytes());
+    parts_ =
+        Scratch(plan.product.batch * plan.depth_parts() * runners_[0].part_bytes() + kCacheLine);
   }
 }
 
@@ -81,7 +82,7 @@ void Executor::add_up_parts(const Matrices& matrices) {
   const Family& family = plan_.family();
   TaskRunner& runner = runners_[0];
   const int64_t bytes = runner.part_bytes();
-  const int64_t vectors = p.m * runner.sums_stride() / (family.lanes * family.word_bytes);
+  const int64_t vectors = divide_up(p.m * runner.sums_stride(), family.lanes * family.word_bytes);
   for (int64_t product = 0; product < p.batch; ++product) {
     char* total = matrices.parts + product * plan_.depth_parts() * bytes;
     for (int64_t part = 1; part < plan_.depth_parts(); ++part) {

@@ -45,6 +45,10 @@ bool Plan::stages_a() const {
   return family().widens || family().offset || product.k % family().word_depth != 0;
 }
 
+bool Plan::dense_sums() const {
+  return route == Route::dot && product.n == 1 && product.epilogue.count == 0;
+}
+
 bool Plan::stores_to_c() const {
   return (route == Route::interleaved || route == Route::hybrid) && !swapped &&
          product.epilogue.count == product.starts_with_bias() + product.ends_with_relu() &&

@@ -76,6 +76,7 @@ struct Plan {
   int64_t depth_parts() const { return divide_up(product.k, task.depth); }
   int64_t task_count() const;
   bool stages_a() const;     // A is copied before the kernels read it.
+  bool dense_sums() const;   // The sums of a single column lie side by side, as in C.
   bool stores_to_c() const;  // The kernels write C themselves, without a merge.
 };
 

@@ -43,14 +43,15 @@ bool suits(const Plan& plan) {
 // near at hand, and more rows of it, as those come from the cache after the first strip.
 void block_axpy(Plan& plan, const CostModel& model) {
   constexpr int64_t kMostRows = 128;
-  constexpr int64_t kStagedWords = 256;
+
   const Family& family = plan.family();
   Extent& task = plan.task;
   task.rows = piece_size(task.rows, kMostRows, 1);
   const bool one_strip = next_strips(task.rows, plan.heights()).height == task.rows;
   const int64_t columns = one_strip ? model.l2_bytes / 4 / (task.rows * family.word_bytes) : 640;
   task.columns = piece_size(task.columns, columns, plan.panel_columns());
-  plan.block = {task.rows, task.columns, std::min(task.depth, kStagedWords * family.word_depth)};
+  const int64_t staged_words = one_strip ? 2048 : 256;
+  plan.block = {task.rows, task.columns, std::min(task.depth, staged_words * family.word_depth)};
   plan.sweep_depth = !one_strip ? 32 : family.word_depth == 1 ? 8 : 16;
 }
 

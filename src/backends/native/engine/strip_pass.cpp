@@ -88,8 +88,8 @@ inline void TaskRunner::StripPass::run() {
   // Where A streams from afar, each row of a strip goes through its own stretch of A. Long
   // straight runs are what the hardware prefetches best.
   const int64_t spacing = runner_.plan_.streams ? rows / kTileRows : 0;
-  for (int64_t row = 0; row < spacing; row += kSpacedStrips) {
-    multiply_spaced(row, std::min(kSpacedStrips, spacing - row), spacing);
+  for (int64_t row = 0; row < spacing; row += runner_.spaced_strips_) {
+    multiply_spaced(row, std::min(runner_.spaced_strips_, spacing - row), spacing);
   }
   const bool small_rows = visit_.size.columns <= 4 * family_.lanes;
   const int64_t group = to_c_ ? rows : runner_.plan_.swapped || small_rows ? kGroupRows : kTileRows;
@@ -110,10 +110,11 @@ inline void TaskRunner::StripPass::merge(int64_t row, int64_t slot, int64_t rows
 
 void TaskRunner::StripPass::multiply_spaced(int64_t first, int64_t strips, int64_t spacing) {
   const int64_t stride = visit_.sums.stride;
-  const int64_t sums_spacing = runner_.keeps_sums_ ? spacing : kSpacedStrips;
+  const int64_t sums_spacing = runner_.keeps_sums_ ? spacing : runner_.spaced_strips_;
   multiply({first, spacing, 1}, kTileRows, strips,
            {sums_of(first, 0), sums_spacing * stride, stride});
-  for (int64_t r = 0; r < kTileRows; ++r) merge(first + r * spacing, r * kSpacedStrips, strips);
+  for (int64_t r = 0; r < kTileRows; ++r)
+    merge(first + r * spacing, r * runner_.spaced_strips_, strips);
 }
 
 inline void TaskRunner::StripPass::multiply_adjacent(int64_t first, int64_t rows) {

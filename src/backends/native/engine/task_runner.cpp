@@ -16,6 +16,8 @@ TaskRunner::TaskRunner(const Plan& plan)
       tiles_(plan.tiles()),
       stages_a_(plan.stages_a()),
       stores_to_c_(plan.stores_to_c()),
+      dense_sums_(plan.dense_sums()),
+      spaced_strips_(dense_sums_ ? 128 : 16),
       keeps_sums_(plan.block.depth < plan.task.depth || plan.depth_parts() > 1 ||
                   plan.route == Route::axpy),
       heights_(plan.heights()),
@@ -28,6 +30,7 @@ TaskRunner::TaskRunner(const Plan& plan)
                               : keeps_sums_ ? plan.task.columns
                                             : plan.block.columns;
   sums_stride_ = spaced(round_up(sum_columns, is_axpy ? panel_columns_ : lanes) * word);
+  if (dense_sums_) sums_stride_ = word;
   part_bytes_ = round_up(plan.product.m, lanes) * sums_stride_;
 
   const int64_t words = round_up(divide_up(plan.block.depth, family_.word_depth), lanes);
@@ -39,8 +42,8 @@ TaskRunner::TaskRunner(const Plan& plan)
   const int64_t a_bytes = staged_rows * spaced(words * word);
   const int64_t sum_rows = split         ? 0
                            : keeps_sums_ ? round_up(plan.task.rows, lanes) + lanes
-                                         : kSpacedStrips * kTileRows;
-  const int64_t sums_bytes = sum_rows * sums_stride_;
+                                         : spaced_strips_ * kTileRows;
+  const int64_t sums_bytes = round_up(sum_rows * sums_stride_, kCacheLine) + kCacheLine;
 
   const int64_t b_blocks = plan.keeps_b ? divide_up(plan.task.depth, plan.block.depth) : 1;
 
@@ -112,6 +115,7 @@ void TaskRunner::merge(int64_t product, Rows sums, int64_t row, int64_t column, 
     const char* bias = matrices_.bias == nullptr ? nullptr : matrices_.bias + c_column * word;
     family_.merge({from, {c, c_stride}, height, width, p.result, &p.epilogue, bias});
   };
+  if (dense_sums_) return store(sums, 0, row, 1, rows);
   if (!plan_.swapped) return store(sums, row, column, rows, columns);
 
   const Rows turned = {turned_, kGroupRows * word};

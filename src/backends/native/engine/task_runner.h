@@ -70,7 +70,6 @@ class alignas(2 * kCacheLine) TaskRunner {
 
   // Rows are merged in groups that fill both tiles and transposed squares.
   static constexpr int64_t kGroupRows = 48;
-  static constexpr int64_t kSpacedStrips = 16;
 
   // Part of an operand that has `all_lines` in each product.
   Block block_of(const char* operand, int64_t all_lines, bool along_k, int64_t product,
@@ -102,7 +101,9 @@ class alignas(2 * kCacheLine) TaskRunner {
   const Tiles& tiles_;
   const bool stages_a_;
   const bool stores_to_c_;
-  const bool keeps_sums_;  // A task's sums outlive its first block.
+  const bool dense_sums_;
+  const int64_t spaced_strips_;  // In a group, where their rows are far apart.
+  const bool keeps_sums_;        // A task's sums outlive its first block.
   const unsigned heights_;
   const int64_t panel_columns_;
   int64_t sums_stride_;

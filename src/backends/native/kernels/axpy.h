@@ -45,8 +45,9 @@ void multiply_axpy(const AxpyStrip& strip) {
     }
   }
 
-  const char* const a_end = strip.a + strip.steps * Math::kWordBytes;
-  for (int64_t panel = 0; panel < strip.panels; ++panel) {
+  const int64_t a_step = strip.spacing * Math::kWordBytes;
+  const int64_t b_step = strip.spacing * kDepth * strip.b_stride;
+  for (int64_t sweep = 0, panel = 0; sweep < strip.spacing;) {
     V sums[Height][kVectors];
     const auto each_sum = [&](auto visit) __attribute__((always_inline)) {
       char* row = strip.sums.data + panel * kVectors * kBytes;
@@ -58,9 +59,10 @@ void multiply_axpy(const AxpyStrip& strip) {
     };
     each_sum([](V & sum, const char* place)
                  __attribute__((always_inline)) { sum = load<V>(place); });
-    const char* a = strip.a;
-    const char* b = strip.b + panel * kPanelBytes;
-    const char* ahead = strip.ahead + panel * strip.ahead_step;
+    const char* a = strip.a + sweep * Math::kWordBytes;
+    const char* const a_end = a + strip.steps * a_step;
+    const char* b = strip.b + sweep * kDepth * strip.b_stride + panel * kPanelBytes;
+    const char* ahead = strip.ahead + sweep * kDepth * strip.b_stride + panel * strip.ahead_step;
     do {
       KB_UNROLL for (int k = 0; k < (kPrefetches ? kDepth : 0); ++k) {
         KB_UNROLL for (int at = 0; at < kPanelBytes; at += kCacheLine)
@@ -80,16 +82,20 @@ void multiply_axpy(const AxpyStrip& strip) {
           sums[r][v] = Math::multiply_add(sums[r][v], columns[v], row);
         }
       }
-      a += Math::kWordBytes;
-      b = b_rows.of(b, kDepth);
+      a += a_step;
+      b += b_step;
       keep_in_register(a);
       keep_in_register(b);
       if constexpr (kPrefetches) {
-        ahead = b_rows.of(ahead, kDepth);
+        ahead += b_step;
         keep_in_register(ahead);
       }
     } while (a != a_end);
     each_sum([](V sum, char* place) __attribute__((always_inline)) { store(place, sum); });
+    if (++panel == strip.panels) {
+      panel = 0;
+      ++sweep;
+    }
   }
 }
 

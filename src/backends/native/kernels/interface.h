@@ -67,7 +67,8 @@ struct Strips {
   const char* b;
   StripRows<const char*> earlier;  // Sums to add, or null.
   StripRows<char*> out;
-  Element result;      // Only wide tiles narrow; the others store sums, in whole vectors.
+  Element
+      result;  // Only wide tiles narrow. The others store whole vectors of sums, or the only sum.
   int64_t last_lanes;  // Columns in a panel's last vector.
 
   // The commonest epilogues, which wide tiles apply in their registers.
@@ -92,6 +93,7 @@ struct AxpyStrip {
   const char* b;
   int64_t b_stride;
   int64_t steps;
+  int64_t spacing;  // Steps are this many words apart along K, and as many sweeps fill the gaps.
   int64_t panels;
   Rows sums;
   int64_t corrected_steps;  // Of A, whose offset (see Family) this call takes off the sums.

@@ -122,7 +122,9 @@ struct Tile {
     char* to = strips.out.data + strip * strips.out.next + panel * kOutVectors * kVectorBytes;
     KB_UNROLL for (int r = 0; r < Height; ++r, to += stride) {
       KB_UNROLL for (int v = 0; v < kOutVectors; ++v) {
-        if (Spread > 1 || v + 1 < Vectors) {
+        if constexpr (Spread == Math::kLanes && Vectors == 1) {
+          store(to, sums[r][0][0]);
+        } else if (Spread > 1 || v + 1 < Vectors) {
           store(to + v * kVectorBytes, narrow<Isa, Result>(sums[r][v]));
         } else {
           Isa::store_part(to + v * kVectorBytes, narrow<Isa, Result>(sums[r][v]), last_bytes);
