@@ -71,16 +71,18 @@ void TaskRunner::multiply_axpy(const Visit& visit, const Block& next_b) {
   };
 
   // A single strip takes rows of B from stretches far apart, each of which is then one long run.
-  // An odd spacing keeps those out of each other's cache sets.
+  // An odd spacing keeps those out of each other's cache sets. Where a word takes several long
+  // rows, those are runs enough.
   int64_t k = 0;
   const bool one_strip = rows <= kTileRows && (heights_ >> rows & 1) != 0;
-  if (one_strip && depth > 2 * plan_.sweep_depth) {
+  const bool short_rows = b.stride <= 4 * kCloseDistance;
+  if (one_strip && (short_rows || family_.word_depth == 1) && depth > 2 * plan_.sweep_depth) {
     const int64_t safe_rows = (end_of_b - b.data - panels * panel_columns_ * element) / b.stride;
     const int64_t spacing = (std::min(depth, safe_rows) / plan_.sweep_depth - 1) | 1;
     if (spacing > 0) {
       const int64_t word_stride = family_.word_depth * b.stride;
       const int64_t distance =
-          b.stride > 2 * kCloseDistance ? kCloseDistance : round_up(kCloseDistance, word_stride);
+          short_rows ? round_up(2 * kCloseDistance, word_stride) : kCloseDistance;
       sweep(strip_at(0, plan_.sweep_depth / family_.word_depth, spacing), rows, b.data + distance);
       k = spacing * plan_.sweep_depth;
     }
@@ -95,6 +97,7 @@ void TaskRunner::multiply_axpy(const Visit& visit, const Block& next_b) {
     part.panels =
         whole_words ? std::min(panels, units_within(readable, panel_columns_ * element)) : 0;
     const char* next = k + now < depth ? strip.b + now * b.stride : next_b.data;
+    if (one_strip && !short_rows) next = strip.b + kCloseDistance;
     if (part.panels > 0) sweep(part, rows, next != nullptr && plan_.prefetches ? next : strip.b);
     if (const int64_t done = part.panels * panel_columns_; done < columns) {
       part.b += done * element;

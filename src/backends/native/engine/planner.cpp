@@ -52,7 +52,7 @@ void block_axpy(Plan& plan, const CostModel& model) {
   task.columns = piece_size(task.columns, columns, plan.panel_columns());
   const int64_t staged_words = one_strip ? 2048 : 256;
   plan.block = {task.rows, task.columns, std::min(task.depth, staged_words * family.word_depth)};
-  plan.sweep_depth = !one_strip ? 32 : family.word_depth == 1 ? 8 : 16;
+  plan.sweep_depth = !one_strip ? 32 : family.word_depth <= 2 ? 8 : 16;
 }
 
 // A block of packed B stays in the second-level cache while strips of A pass it.

@@ -59,7 +59,7 @@ inline TaskRunner::StripPass::StripPass(TaskRunner& runner, const Visit& visit,
 
   strips_.ahead_step = 0;
   strips_.next_b.runs = 0;
-  strips_.far_sums = runner.plan_.prefetches && all_steps >= 64 && (to_c_ || runner.keeps_sums_);
+  strips_.far_sums = runner.plan_.prefetches && all_steps >= 192 && (to_c_ || runner.keeps_sums_);
   if (runner.plan_.prefetches) plan_prefetches(next_b);
 }
 
