@@ -39,10 +39,15 @@ class TaskCost {
     const double reading_b = b_bytes / rate / run_efficiency(false);
     const bool awaits_a = plan_.route == Route::interleaved || plan_.route == Route::axpy;
     const bool awaits_b = plan_.route != Route::axpy && depth_blocks_ * column_blocks_ == 1;
-    const double awaited = (awaits_a ? reading_a : 0) + (awaits_b ? reading_b : 0);
-    const double streamed = reading_a + reading_b + c_bytes / rate - awaited;
+    // A swapped merge writes C in short runs down its columns.
+    const double writing_c = c_bytes / rate * (plan_.swapped && task_.columns > 1 ? 2 : 1);
+    const double awaited = (awaits_a ? reading_a : 0) + (awaits_b ? reading_b : 0) +
+                           (plan_.stores_to_c() ? 0 : writing_c);
+    // Even where the multiplying hides it, reading takes some of the core's attention.
+    const double streamed = reading_a + reading_b + writing_c - awaited;
 
-    return copying + std::cbrt(std::pow(multiplying(), 3) + std::pow(streamed, 3)) + awaited;
+    return copying + std::cbrt(std::pow(multiplying(), 3) + std::pow(streamed, 3)) + streamed / 16 +
+           awaited;
   }
 
   double merging_all() const { return task_.rows * sum_vectors() / rates_.merge; }
@@ -192,7 +197,8 @@ double estimate_cycles(const Plan& plan, const CostModel& model) {
   const double whole_tasks = 1.0 * p.batch / plan.task_batch * p.m / plan.task.rows * p.n /
                              plan.task.columns * p.k / plan.task.depth;
   const double fill = whole_tasks / plan.task_count();
-  const double rounds = 1 + (divide_up(plan.task_count(), plan.threads) - 1) * fill;
+  const double rounds =
+      std::max(1.0, divide_up(plan.task_count(), plan.threads) * fill + (1 - fill) / 8);
   double cycles = rounds * plan.task_batch * (kBlockCycles + task.cycles());
   // Threads also exchange cache lines, and seldom finish together.
   if (plan.threads > 1) cycles += 2 * model.machine.fork_cycles;
