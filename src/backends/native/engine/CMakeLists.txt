@@ -23,4 +23,7 @@ add_custom_command(OUTPUT ${hash_file}
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${hash_file} "-DSALT=${salt}" "-DSOURCES=${hashed}"
     -P ${src}/../cmake/HashSources.cmake
   DEPENDS ${hashed} VERBATIM)
-set_source_files_properties(families.cpp PROPERTIES OBJECT_DEPENDS ${hash_file})
+set_source_files_properties(families.cpp PROPERTIES
+  OBJECT_DEPENDS ${hash_file} SKIP_UNITY_BUILD_INCLUSION ON)
+# Files with flags of their own, as those in isa/, stay out of the unit.
+set_target_properties(kb_native_engine PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -7,7 +7,7 @@ namespace kb::native {
 namespace {
 
 // How far ahead a single strip prefetches.
-constexpr int64_t kCloseDistance = 512;
+constexpr int64_t kSweepDistance = 512;
 
 }  // namespace
 
@@ -29,7 +29,7 @@ void TaskRunner::sweep(AxpyStrip strip, int64_t rows, const char* next) const {
 // Rows of B that end inside a word, or too near the end of B, go through a padded copy.
 void TaskRunner::sweep_padded(AxpyStrip strip, int64_t rows, int64_t columns, int64_t depth) const {
   char* padded = packed_b_.front().data;
-  const Rows b = {const_cast<char*>(strip.b), strip.b_stride};
+  const Block b = {strip.b, strip.b_stride};
   const int64_t element = family_.element_bytes;
   strip.b = padded;
   strip.b_stride = panel_columns_ * element;
@@ -75,14 +75,14 @@ void TaskRunner::multiply_axpy(const Visit& visit, const Block& next_b) {
   // rows, those are runs enough.
   int64_t k = 0;
   const bool one_strip = rows <= kTileRows && (heights_ >> rows & 1) != 0;
-  const bool short_rows = b.stride <= 4 * kCloseDistance;
+  const bool short_rows = b.stride <= 4 * kSweepDistance;
   if (one_strip && (short_rows || family_.word_depth == 1) && depth > 2 * plan_.sweep_depth) {
     const int64_t safe_rows = (end_of_b - b.data - panels * panel_columns_ * element) / b.stride;
     const int64_t spacing = (std::min(depth, safe_rows) / plan_.sweep_depth - 1) | 1;
     if (spacing > 0) {
       const int64_t word_stride = family_.word_depth * b.stride;
       const int64_t distance =
-          short_rows ? round_up(2 * kCloseDistance, word_stride) : kCloseDistance;
+          short_rows ? round_up(2 * kSweepDistance, word_stride) : kSweepDistance;
       sweep(strip_at(0, plan_.sweep_depth / family_.word_depth, spacing), rows, b.data + distance);
       k = spacing * plan_.sweep_depth;
     }
@@ -97,7 +97,7 @@ void TaskRunner::multiply_axpy(const Visit& visit, const Block& next_b) {
     part.panels =
         whole_words ? std::min(panels, units_within(readable, panel_columns_ * element)) : 0;
     const char* next = k + now < depth ? strip.b + now * b.stride : next_b.data;
-    if (one_strip && !short_rows) next = strip.b + kCloseDistance;
+    if (one_strip && !short_rows) next = strip.b + kSweepDistance;
     if (part.panels > 0) sweep(part, rows, next != nullptr && plan_.prefetches ? next : strip.b);
     if (const int64_t done = part.panels * panel_columns_; done < columns) {
       part.b += done * element;
@@ -105,8 +105,8 @@ void TaskRunner::multiply_axpy(const Visit& visit, const Block& next_b) {
       sweep_padded(part, rows, columns - done, now);
     }
   }
-  if (visit.last)
-    merge(visit.product, visit.sums, visit.origin.rows, visit.origin.columns, rows, columns);
+  if (!visit.last) return;
+  merge(visit.product, visit.sums, visit.origin.rows, visit.origin.columns, rows, columns);
 }
 
 }  // namespace kb::native

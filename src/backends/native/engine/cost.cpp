@@ -43,11 +43,12 @@ class TaskCost {
     const double writing_c = c_bytes / rate * (plan_.swapped && task_.columns > 1 ? 2 : 1);
     const double awaited = (awaits_a ? reading_a : 0) + (awaits_b ? reading_b : 0) +
                            (plan_.stores_to_c() ? 0 : writing_c);
-    // Even where the multiplying hides it, reading takes some of the core's attention.
     const double streamed = reading_a + reading_b + writing_c - awaited;
+    // Where the two are about equal, neither hides the other; and reading is never quite free.
+    const double overlapped =
+        std::cbrt(std::pow(multiplying(), 3) + std::pow(streamed, 3)) + streamed / 16;
 
-    return copying + std::cbrt(std::pow(multiplying(), 3) + std::pow(streamed, 3)) + streamed / 16 +
-           awaited;
+    return copying + overlapped + awaited;
   }
 
   double merging_all() const { return task_.rows * sum_vectors() / rates_.merge; }
