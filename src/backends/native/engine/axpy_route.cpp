@@ -67,7 +67,7 @@ void TaskRunner::multiply_axpy(const Visit& visit, const Block& next_b) {
             .spacing = spacing,
             .panels = panels,
             .sums = visit.sums,
-            .corrected_steps = k == 0 ? units_covering(depth, family_.word_depth) : 0};
+            .corrected_steps = k == 0 ? units_covering(b.depth, family_.word_depth) : 0};
   };
 
   // A single strip takes rows of B from stretches far apart, each of which is then one long run.
