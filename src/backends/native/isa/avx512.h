@@ -17,7 +17,7 @@ namespace {
 struct Avx512 {
   static constexpr int kBytes = 64;
   static constexpr int kTileVectors = 4;
- static constexpr bool kMasks = true;
+  static constexpr bool kMasks = true;
   using F32 = Vector<float, 64>;
   using F64 = Vector<double, 64>;
   using U32 = Vector<uint32_t, 64>;

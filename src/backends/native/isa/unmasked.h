@@ -7,7 +7,7 @@ namespace {
 
 // Partial vectors for instruction sets without byte masks.
 struct Unmasked {
- static constexpr bool kMasks = false;
+  static constexpr bool kMasks = false;
   // Up to 31 bytes, in at most two overlapping moves.
   static KB_INLINE void copy_few(char* to, const char* from, int64_t bytes) {
     const auto in_two = [&](auto unit) __attribute__((always_inline)) {

@@ -44,7 +44,7 @@ constexpr Family family_of(const char* name) {
       .tile_vectors = kVectors,
       .axpy_vectors = kAxpyVectors<F>,
       .masks = Math::Isa::kMasks,
- .widens = F::kWidens,
+      .widens = F::kWidens,
       .offset = Math::kOffset,
       .wide = tiles_of<F, 1>(),
       .dot = tiles_of<F, Math::kLanes>(),
