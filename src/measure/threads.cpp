@@ -84,11 +84,12 @@ double PreemptionWatch::seconds_lost() {
     const int64_t waited = parse_integer(split(text, " ").at(1)).value_or(0);
     longest = std::max(longest, waited - std::exchange(thread.waited_nanoseconds, waited));
   }
-  // Waiting without preemption is the time to wake up, which a library that sleeps must pay.
+  // A short wait without preemption is the time to wake up, which a library that sleeps must pay.
+  constexpr int64_t kLongestWakeUp = 500'000;
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   const bool preempted = std::exchange(preemptions_, usage.ru_nivcsw) != usage.ru_nivcsw;
-  return preempted ? 1e-9 * static_cast<double>(longest) : 0;
+  return preempted || longest > kLongestWakeUp ? 1e-9 * static_cast<double>(longest) : 0;
 }
 
 }  // namespace kb

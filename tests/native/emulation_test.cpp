@@ -35,7 +35,7 @@ class OldCpu : public NativeTest {
     }
 
     const Outcome properties =
-        run_command({"qemu-x86_64", "-cpu", cpu, BUILD_DIR "/native_properties", "12"});
+        run_command({"qemu-x86_64", "-cpu", cpu, Path(BUILD_DIR) / "native_properties", "12"});
     EXPECT_EQ(properties.exit_code, 0) << properties.out;
     EXPECT_THAT(properties.out, HasSubstr("tried " + prefix));
   }
