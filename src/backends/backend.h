@@ -76,6 +76,7 @@ struct BackendSetup {
   std::string target = "host_cpu";
   std::string device;
   int threads = 1;
+  bool cold_cache = false;  // Each call finds its operands in no cache.
   std::string dump_dir;
   std::vector<std::string> iree_flags;
 

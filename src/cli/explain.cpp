@@ -121,7 +121,8 @@ Command explain_command() {
       {"--isa", "LEVEL", "Leave out kernels above this level, as native:isa= does", &request->isa},
   };
   for (Option& option : run_options(request->options)) {
-    if (option.names == "--threads" || option.names == "--iterations") {
+    if (option.names == "--threads" || option.names == "--iterations" ||
+        option.names == "--cache") {
       option.group = options.front().group;
       options.push_back(std::move(option));
     }

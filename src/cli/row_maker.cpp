@@ -17,7 +17,7 @@ ResultRow blank_row(const Session& session, size_t problem, size_t backend) {
   row.target = session.settings.setup.target;
   row.backend = session.backends[backend].label;
   row.threads = session.settings.setup.threads;
-  row.cache = session.settings.cold_cache ? "cold" : "hot";
+  row.cache = session.settings.setup.cold_cache ? "cold" : "hot";
   row.host = this_machine().fingerprint;
   return row;
 }

@@ -43,7 +43,7 @@ Provenance begin_provenance(const Session& session) {
   provenance.settings = {
       {"target", settings.setup.target},
       {"threads", std::to_string(settings.setup.threads)},
-      {"cache", settings.cold_cache ? "cold" : "hot"},
+      {"cache", settings.setup.cold_cache ? "cold" : "hot"},
       {"seed", std::to_string(settings.seed)},
       {"iterations", settings.iterations ? std::to_string(*settings.iterations) : "adaptive"},
       {"fail_if_slower",
@@ -128,7 +128,7 @@ class SessionRun {
   double expected_seconds_of(const Problem& problem) const {
     constexpr double kUsualShareOfRoofline = 0.85;
     const double ideal =
-        result_.provenance.peaks->roofline_seconds(problem, session_.settings.cold_cache)
+        result_.provenance.peaks->roofline_seconds(problem, session_.settings.setup.cold_cache)
             .value_or(0);
     return expected_seconds(problem, std::max(1e-7, ideal / kUsualShareOfRoofline),
                             std::ssize(session_.backends), session_.settings);

@@ -89,8 +89,7 @@ class Round {
       const Request request{.kind = player.contestant.is_control ? Request::Kind::prepare_control
                                                                  : Request::Kind::prepare,
                             .problems = {problem_},
-                            .seed = settings_.seed,
-                            .cold_cache = settings_.cold_cache};
+                            .seed = settings_.seed};
       Reply reply = player.worker.ask(request, "preparing", kCompileSeconds + checking_seconds());
       if (reply.status == Status::ok) player.contestant.outcome = reply;
       return reply;
@@ -107,7 +106,7 @@ class Round {
   }
 
   double checking_seconds() const {
-    return (settings_.cold_cache ? 10 : 1) + static_cast<double>(problem_.bytes()) / 50e6;
+    return (settings_.setup.cold_cache ? 10 : 1) + static_cast<double>(problem_.bytes()) / 50e6;
   }
 
   Sampler::Calls take_turn(Request::Kind kind, std::string_view activity) {

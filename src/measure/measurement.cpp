@@ -28,7 +28,7 @@ constexpr Effort kConfirmingEffort{
 
 int64_t pool_bytes(const Problem& problem, const MeasureSettings& settings) {
   return OperandPool::bytes_needed(problem,
-                                   settings.cold_cache ? this_machine().last_level_bytes : 0);
+                                   settings.setup.cold_cache ? this_machine().last_level_bytes : 0);
 }
 
 // With room for the program and for a backend's own buffers.
@@ -155,7 +155,7 @@ std::vector<Measurement> measure_problem(const Problem& problem,
   const int64_t fit = std::min(available / needed, std::ssize(backends));
   std::optional<Control> control;
   if (settings.setup.target == "host_cpu")
-    control.emplace(problem, settings.setup.threads, settings.cold_cache);
+    control.emplace(problem, settings.setup.threads, settings.setup.cold_cache);
   if (control && fit * needed + control->footprint_bytes + (8 << 20) > available) control.reset();
 
   // Where not all workers fit in memory, the backends meet the baseline a few at a time.
@@ -189,7 +189,7 @@ double expected_seconds(const Problem& problem, double call_seconds, int backend
   const double set_up = kProcessSeconds + pool_bytes(problem, settings) / kSetUpBytesPerSecond;
   const double control_set_up =
       kProcessSeconds +
-      Control(problem, settings.setup.threads, settings.cold_cache).footprint_bytes /
+      Control(problem, settings.setup.threads, settings.setup.cold_cache).footprint_bytes /
           kSetUpBytesPerSecond / 2;
   const Sampler::Calls calls{call_seconds, call_seconds, backends * call_seconds};
   double now = 0;

@@ -33,7 +33,7 @@ void fields(Request& x, auto field) {
   field("iree_flags", x.setup.iree_flags);
   field("problems", x.problems);
   field("seed", x.seed);
-  field("cold_cache", x.cold_cache);
+  field("cold_cache", x.setup.cold_cache);
   field("seconds", x.seconds);
 }
 

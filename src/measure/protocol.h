@@ -31,7 +31,6 @@ struct Request {
   BackendSetup setup;
   std::vector<Problem> problems;
   int64_t seed = 0;
-  bool cold_cache = false;
   double seconds = 0;
 };
 

@@ -107,7 +107,8 @@ class Server {
     on_host_ = request.setup.target == "host_cpu";
     const Checking checking(checking_seconds_);
     data_.emplace(problem, gemm_->facts, request.seed, cpus_);
-    pool_.emplace(problem, *data_, request.cold_cache ? backend_->last_level_cache_bytes() : 0);
+    pool_.emplace(problem, *data_,
+                  request.setup.cold_cache ? backend_->last_level_cache_bytes() : 0);
     return {.note = join_notes(gemm_->facts.note, data_->note()),
             .kernel = gemm_->facts.kernel,
             .code_hash = gemm_->facts.code_hash,
@@ -116,7 +117,8 @@ class Server {
 
   Reply prepare_control(const Request& request) {
     take_cpus(request.setup.threads);
-    gemm_ = Control(request.problems.at(0), request.setup.threads, request.cold_cache).prepare();
+    gemm_ =
+        Control(request.problems.at(0), request.setup.threads, request.setup.cold_cache).prepare();
     settle_threads();
     return {};
   }

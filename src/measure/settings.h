@@ -9,7 +9,6 @@ namespace kb {
 
 struct MeasureSettings {
   BackendSetup setup;  // Without keys: each backend adds its own.
-  bool cold_cache = false;
   int64_t seed = 1;
   std::optional<int64_t> iterations;
   std::optional<double> timeout_seconds;

@@ -118,7 +118,8 @@ class Prober {
     if (route == Route::axpy) {
       constexpr int64_t kSteps = 32;
       const int64_t b_stride = panels * plan.panel_columns() * family.element_bytes + kCacheLine;
-      const AxpyStrip strip = {a, 9 * kCacheLine, b, b_stride, kSteps, 1, panels, sums, 0, b, 0};
+      const AxpyStrip strip = {
+          a, 9 * kCacheLine, family.word_bytes, b, b_stride, kSteps, 1, panels, sums, 0, b, 0};
       probes_.push_back({&rate, 1.0 * rows * kSteps * panels * family.axpy_vectors, [=, &family] {
                            for (int64_t i = 0; i < strips; ++i) family.axpy[height - 1](strip);
                          }});
@@ -131,9 +132,13 @@ class Prober {
                    .steps = steps,
                    .a = {a, stride, height * stride},
                    .b = b,
+                   .next_panel = steps * family.tile_vectors * vector_bytes,
+                   .a_step = family.word_bytes,
+                   .b_step = family.tile_vectors * vector_bytes,
                    .out = {sums.data, sums.stride, 0},
                    .result = family.word_bytes == 8 ? Element::f64 : Element::f32,
                    .last_lanes = family.lanes,
+                   .prefetches = true,
                    .ahead = {a, stride, 0}};
     const auto multiply = plan.tiles().multiply[height - 1][family.tile_vectors - 1];
     probes_.push_back({&rate, 1.0 * rows * steps * panels * family.tile_vectors,

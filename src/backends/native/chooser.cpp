@@ -31,6 +31,7 @@ Chooser::Chooser(const BackendSetup& setup)
       model_(load_cost_model()),
       fusion_(setup),
       threads_(setup.threads),
+      cold_cache_(setup.cold_cache),
       forced_(lower_case(setup.key("kernel"))) {
   if (!forced_.empty()) check_forced_name();
 }
@@ -59,7 +60,8 @@ std::vector<Plan> Chooser::candidates(const Problem& problem) const {
                            .b_along_k = problem.trans_b,
                            .operand = element_of(problem.dtype),
                            .result = element_of(problem.result),
-                           .epilogue = fusion_.steps(problem)};
+                           .epilogue = fusion_.steps(problem),
+                           .cold = cold_cache_};
   return native::candidates(product, kernels_, threads_, model_);
 }
 

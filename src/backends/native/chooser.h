@@ -32,6 +32,7 @@ class Chooser {
   CostModel model_;
   Fusion fusion_;
   int threads_;
+  bool cold_cache_;
   std::string forced_;
 };
 

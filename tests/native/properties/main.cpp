@@ -51,6 +51,7 @@ Product draw_product(int index, Random& random) {
   // Tiles apply bias+relu themselves. A second relu changes nothing, but needs the general way.
   product.epilogue = {one_of({2, 3, 0, 0, 0, 0}, random),
                       {{FusedFunction::bias}, {FusedFunction::relu}, {FusedFunction::relu}}};
+  product.cold = random() % 4 == 0;
   return product;
 }
 

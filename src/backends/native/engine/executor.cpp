@@ -5,38 +5,50 @@
 #include <algorithm>
 
 namespace kb::native {
+namespace {
 
-Executor::Executor(const Plan& plan) : plan_(plan), shares_(plan.threads) {
-  list_tasks();
-  runners_.reserve(plan.threads);
-  for (int thread = 0; thread < plan.threads; ++thread) {
-    runners_.emplace_back(plan_);
-    shares_[thread].next = shares_[thread].begin = tasks_.size() * thread / plan.threads;
-    shares_[thread].end = tasks_.size() * (thread + 1) / plan.threads;
+// Neighbours in the list share their block of B.
+std::vector<Task> cut(const Task& whole, int64_t products, const Extent& size) {
+  const auto [rows, columns, depth] = whole.size;
+  std::vector<Task> pieces;
+  for (int64_t product = 0; product < whole.products; product += products) {
+    for (int64_t k = 0; k < depth; k += size.depth) {
+      for (int64_t column = 0; column < columns; column += size.columns) {
+        for (int64_t row = 0; row < rows; row += size.rows) {
+          pieces.push_back(
+              {.product = whole.product + product,
+               .products = std::min(products, whole.products - product),
+               .origin = {whole.origin.rows + row, whole.origin.columns + column,
+                          whole.origin.depth + k},
+               .size = {std::min(size.rows, rows - row), std::min(size.columns, columns - column),
+                        std::min(size.depth, depth - k)}});
+        }
+      }
+    }
   }
+  return pieces;
+}
+
+}  // namespace
+
+Executor::Executor(const Plan& plan) : plan_(plan), shares_(plan.share_count()) {
+  list_shares();
+  runners_.reserve(plan.threads);
+  for (int thread = 0; thread < plan.threads; ++thread) runners_.emplace_back(plan_);
   if (plan.depth_parts() > 1) {
     parts_ =
         Scratch(plan.product.batch * plan.depth_parts() * runners_[0].part_bytes() + kCacheLine);
   }
 }
 
-// Neighbours in the list share their block of B.
-void Executor::list_tasks() {
+void Executor::list_shares() {
   const Product& p = plan_.product;
-  const Extent& size = plan_.task;
-  for (int64_t product = 0; product < p.batch; product += plan_.task_batch) {
-    for (int64_t k = 0; k < p.k; k += size.depth) {
-      for (int64_t column = 0; column < p.n; column += size.columns) {
-        for (int64_t row = 0; row < p.m; row += size.rows) {
-          tasks_.push_back(
-              {.product = product,
-               .products = std::min(plan_.task_batch, p.batch - product),
-               .origin = {row, column, k},
-               .size = {std::min(size.rows, p.m - row), std::min(size.columns, p.n - column),
-                        std::min(size.depth, p.k - k)}});
-        }
-      }
-    }
+  const Task all = {.product = 0, .products = p.batch, .origin = {}, .size = {p.m, p.n, p.k}};
+  auto share = shares_.begin();
+  for (const Task& piece : cut(all, plan_.share_batch, plan_.share)) {
+    share->next = share->begin = tasks_.size();
+    for (const Task& task : cut(piece, plan_.task_batch, plan_.task)) tasks_.push_back(task);
+    share++->end = tasks_.size();
   }
 }
 

@@ -25,7 +25,7 @@ class Executor {
     size_t end;
   };
 
-  void list_tasks();
+  void list_shares();
   void work(int thread, int team, const Matrices& matrices);
   void add_up_parts(const Matrices& matrices);
 

@@ -3,7 +3,8 @@
 namespace kb::native {
 
 std::string Plan::name() const {
-  constexpr const char* kRouteNames[] = {"interleaved", "hybrid", "skinny", "dot", "axpy"};
+  constexpr const char* kRouteNames[] = {"interleaved", "hybrid", "direct",
+                                         "skinny",      "dot",    "axpy"};
   const int height =
       route == Route::axpy && family().axpy[kTileRows - 1] == nullptr ? 2 : kTileRows;
   return std::string(kernels.isa) + '_' + kRouteNames[static_cast<int>(route)] + '_' +
@@ -17,10 +18,18 @@ const Tiles& Plan::tiles() const {
                                   : family().wide;
 }
 
+bool Plan::exists() const {
+  return route == Route::direct ? family().plain : tiles().pack != nullptr;
+}
+
 int64_t Plan::panel_columns() const {
   const Family& f = family();
   return route == Route::axpy ? f.axpy_vectors * f.lanes
                               : f.tile_vectors * f.lanes / tiles().spread;
+}
+
+int64_t Plan::padded_columns(int64_t columns) const {
+  return round_up(columns, family().lanes / tiles().spread);
 }
 
 int64_t Plan::step_depth() const { return tiles().spread * family().word_depth; }
@@ -35,13 +44,18 @@ unsigned Plan::heights() const {
   return found;
 }
 
-int64_t Plan::task_count() const {
-  return divide_up(product.batch, task_batch) * divide_up(product.m, task.rows) *
-         divide_up(product.n, task.columns) * depth_parts();
+int64_t Plan::share_count() const {
+  return divide_up(product.batch, share_batch) * divide_up(product.m, share.rows) *
+         divide_up(product.n, share.columns) * depth_parts();
+}
+
+int64_t Plan::tasks_in_share() const {
+  return divide_up(share_batch, task_batch) * divide_up(share.rows, task.rows) *
+         divide_up(share.columns, task.columns);
 }
 
 bool Plan::stages_a() const {
-  if (route != Route::hybrid) return route == Route::interleaved || route == Route::axpy;
+  if (route != Route::hybrid) return stages_block_of_a();
   return family().widens || family().offset || product.k % family().word_depth != 0;
 }
 
@@ -49,8 +63,13 @@ bool Plan::dense_sums() const {
   return route == Route::dot && product.n == 1 && product.epilogue.count == 0;
 }
 
+// A single row or column lies as its transpose does, but takes its bias the other way.
+bool Plan::transposes_c() const {
+  return swapped && ((product.m > 1 && product.n > 1) || product.has_bias());
+}
+
 bool Plan::stores_to_c() const {
-  return (route == Route::interleaved || route == Route::hybrid) && !swapped &&
+  return is_wide() && !transposes_c() &&
          product.epilogue.count == product.starts_with_bias() + product.ends_with_relu() &&
          task.depth >= product.k;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -8,6 +9,15 @@
 #include "backends/native/engine/rates.h"
 
 namespace kb::native {
+
+inline constexpr int64_t kPageBytes = 4096;
+
+// A piece of the product, in elements.
+struct Extent {
+  int64_t rows;
+  int64_t columns;
+  int64_t depth;
+};
 
 // A problem as the kernels see it.
 struct Product {
@@ -20,35 +30,38 @@ struct Product {
   Element operand;
   Element result;
   FusedSteps epilogue;
+  bool cold;  // The operands are in no cache when a call begins.
 
+  bool has_bias() const {
+    return std::any_of(epilogue.steps, epilogue.steps + epilogue.count,
+                       [](const FusedStep& step) { return step.function == FusedFunction::bias; });
+  }
   bool starts_with_bias() const {
     return epilogue.count > 0 && epilogue.steps[0].function == FusedFunction::bias;
   }
   bool ends_with_relu() const {
     return epilogue.count > 0 && epilogue.steps[epilogue.count - 1].function == FusedFunction::relu;
   }
-  double bytes() const {
-    return 1.0 * batch * (1.0 * (m + n) * k * bytes_of(operand) + 1.0 * m * n * bytes_of(result));
+  double bytes_in(int64_t products, const Extent& piece) const {
+    const auto [rows, columns, depth] = piece;
+    return 1.0 * products *
+           (1.0 * (rows + columns) * depth * bytes_of(operand) +
+            1.0 * rows * columns * bytes_of(result));
   }
+  double bytes() const { return bytes_in(batch, {m, n, k}); }
 };
 
 enum class Route {
   interleaved,  // Both operands are packed in blocks.
   hybrid,       // B is packed; A is read in place, or converted a few rows at a time.
+  direct,       // Both are read in place, which takes f32 or f64 and a B whose rows lie along N.
   skinny,       // As hybrid, but lanes also run along K, so few columns fill the vectors.
   dot,          // Lanes run along K alone.
   axpy,         // B is read in place, row by row; the few rows of A are packed.
 };
 
-inline constexpr Route kRoutes[] = {Route::hybrid, Route::interleaved, Route::skinny, Route::dot,
-                                    Route::axpy};
-
-// A piece of the product, in elements.
-struct Extent {
-  int64_t rows;
-  int64_t columns;
-  int64_t depth;
-};
+inline constexpr Route kRoutes[] = {Route::hybrid, Route::interleaved, Route::direct,
+                                    Route::skinny, Route::dot,         Route::axpy};
 
 struct Plan {
   Kernels kernels;
@@ -56,27 +69,38 @@ struct Plan {
   bool swapped;     // The kernels compute the transpose of C, with A and B in each other's roles.
   Product product;  // After that swap.
   int threads;
-  int64_t task_batch;   // One thread takes a task: this many products,
-  Extent task;          // or this much of one,
+  int64_t share_batch;  // Each thread starts on an equal share: of this many products,
+  Extent share;         // this much.
+  int64_t task_batch;   // It takes a task at a time, as deep as the share,
+  Extent task;
   Extent block;         // and goes through it in blocks that suit the caches.
   int64_t sweep_depth;  // The rows of B that axpy takes at a time.
-  bool prefetches;      // The operands do not stay in the cores' own caches.
+  bool spills;          // The operands do not stay in the cores' own caches.
+  bool from_memory;     // Nor in the last-level one. Only then does prefetching repay its cost.
   bool streams;         // Reading A takes much of the time.
+  bool turns_a;         // Lines of A that lie side by side are staged as rows.
   bool keeps_b;         // All blocks of a task's B stay packed, for the next task.
   double cycles;
 
   std::string name() const;
   const Family& family() const { return *kernels.family; }
   const Tiles& tiles() const;  // Those of any route but axpy.
-  bool exists() const { return tiles().pack != nullptr; }
+  bool exists() const;
+  bool is_wide() const { return route != Route::axpy && tiles().spread == 1; }
   int64_t panel_columns() const;
+  int64_t padded_columns(int64_t columns) const;  // To whole vectors of B.
   int64_t step_depth() const;
   unsigned heights() const;  // Bit h is set if there are kernels for strips of h rows.
 
-  int64_t depth_parts() const { return divide_up(product.k, task.depth); }
-  int64_t task_count() const;
-  bool stages_a() const;     // A is copied before the kernels read it.
-  bool dense_sums() const;   // The sums of a single column lie side by side, as in C.
+  int64_t depth_parts() const { return divide_up(product.k, share.depth); }
+  int64_t share_count() const;
+  int64_t tasks_in_share() const;
+  bool packs_b() const { return route != Route::direct && route != Route::axpy; }
+  bool stages_a() const;  // A is copied before the kernels read it, by the strip or the block.
+  bool stages_block_of_a() const { return route == Route::interleaved || route == Route::axpy; }
+  bool stages_steps() const { return stages_a() && !product.a_along_k && !turns_a; }
+  bool dense_sums() const;  // The sums of a single column lie side by side, as in C.
+  bool transposes_c() const;
   bool stores_to_c() const;  // The kernels write C themselves, without a merge.
 };
 

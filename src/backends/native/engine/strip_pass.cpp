@@ -1,21 +1,21 @@
 #include "backends/native/engine/strip_pass.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kb::native {
 namespace {
 
 // How far ahead in its rows a strip is prefetched, where it is read only once.
-constexpr int64_t kCloseDistance = 1024;
+constexpr int64_t kCloseDistance = 1536;
 
 }  // namespace
 
-inline TaskRunner::StripPass::StripPass(TaskRunner& runner, const Visit& visit,
+inline TaskRunner::StripPass::StripPass(TaskRunner& runner, const Visit& visit, const Block& b,
                                         const char* packed_b, const Block& next_b)
     : runner_(runner),
       family_(runner.family_),
       visit_(visit),
-      packed_b_(packed_b),
       to_c_(visit.last && runner.stores_to_c_),
       stages_strips_(runner.stages_a_ && runner.plan_.route == Route::hybrid) {
   const Product& p = runner.plan_.product;
@@ -31,15 +31,27 @@ inline TaskRunner::StripPass::StripPass(TaskRunner& runner, const Visit& visit,
               ? runner.matrices_.bias + visit.origin.columns * family_.word_bytes
               : nullptr;
 
-  const int64_t vectors = units_covering(columns * runner.tiles_.spread, family_.lanes);
-  whole_panels_ = units_within(columns, runner.panel_columns_);
-  rest_vectors_ = vectors - whole_panels_ * family_.tile_vectors;
-  rest_lanes_ = columns - (vectors - 1) * family_.lanes;
-
   const int64_t step_depth = runner.tiles_.spread * family_.word_depth;
   const int64_t all_steps = units_covering(depth, step_depth);
-  const int64_t step_vectors = family_.tile_vectors * (all_steps + (family_.offset ? 1 : 0));
-  panel_bytes_ = step_vectors * family_.lanes * family_.word_bytes;
+  const int64_t vector_bytes = family_.lanes * family_.word_bytes;
+  const int64_t width = family_.tile_vectors;
+  const int64_t vectors = units_covering(columns * runner.tiles_.spread, family_.lanes);
+  const int64_t panels = units_within(columns, runner.panel_columns_);
+  const int64_t rest_vectors = vectors - panels * width;
+  whole_ = {0, panels, width, family_.lanes, packed_b, width * vector_bytes};
+  strips_.next_panel = whole_.step * (all_steps + (family_.offset ? 1 : 0));
+  rest_ = {.first = panels,
+           .count = rest_vectors > 0 ? 1 : 0,
+           .vectors = rest_vectors,
+           .last_lanes = columns - (vectors - 1) * family_.lanes,
+           .data = packed_b + panels * strips_.next_panel,
+           .step = rest_vectors * vector_bytes};
+  if (runner.plan_.route == Route::direct) {
+    strips_.next_panel = whole_.step;
+    whole_.data = b.data;
+    whole_.step = b.stride;
+    rest_.data = packed_b;
+  }
 
   a_ = runner.a_block(visit.product, visit.origin, rows, depth);
   row_bytes_ = depth * family_.element_bytes;
@@ -52,24 +64,32 @@ inline TaskRunner::StripPass::StripPass(TaskRunner& runner, const Visit& visit,
     strips_.steps = units_within(depth, step_depth);
     strips_.tail_bytes = row_bytes_ - strips_.steps * step_bytes_;
   }
+  strips_.a_step = step_bytes_;
   if (runner.plan_.route == Route::interleaved) {
     a_ = {runner.staged_a_.data, runner.staged_a_.stride};
+    strips_.a_step = runner.staged_a_.step;
     row_bytes_ = all_steps * step_bytes_;
+  } else if (!a_.along_k) {
+    strips_.a_step = std::exchange(a_.stride, step_bytes_);
   }
 
   strips_.ahead_step = 0;
   strips_.next_b.runs = 0;
-  strips_.far_sums = runner.plan_.prefetches && all_steps >= 192 && (to_c_ || runner.keeps_sums_);
-  if (runner.plan_.prefetches) plan_prefetches(next_b);
+  strips_.prefetches = runner.plan_.from_memory;
+  strips_.far_sums = runner.plan_.spills && all_steps >= (runner.plan_.from_memory ? 16 : 192) &&
+                     (to_c_ || runner.keeps_sums_);
+  if (runner.plan_.from_memory) plan_prefetches(next_b);
 }
 
 // A strip that is read once is followed closely. Otherwise the next must arrive during this one.
 void TaskRunner::StripPass::plan_prefetches(const Block& next_b) {
-  const int64_t passes = whole_panels_ + (rest_vectors_ > 0 ? 1 : 0);
+  const int64_t passes = whole_.count + rest_.count;
   const int64_t lines = divide_up(strips_.steps * step_bytes_ + strips_.tail_bytes, kCacheLine);
-  follows_closely_ = passes == 1 && !stages_strips_;
-  strips_.ahead_step = follows_closely_ ? kCacheLine : divide_up(row_bytes_, lines * passes);
-  panel_ahead_ = lines * strips_.ahead_step;
+  if (strips_.a_step == step_bytes_) {
+    follows_closely_ = passes == 1 && !stages_strips_;
+    strips_.ahead_step = follows_closely_ ? kCacheLine : divide_up(row_bytes_, lines * passes);
+    panel_ahead_ = lines * strips_.ahead_step;
+  }
   if (next_b.data == nullptr) return;
 
   int64_t runs = next_b.along_k ? next_b.lines : next_b.depth;
@@ -87,12 +107,13 @@ inline void TaskRunner::StripPass::run() {
   const int64_t rows = visit_.size.rows;
   // Where A streams from afar, each row of a strip goes through its own stretch of A. Long
   // straight runs are what the hardware prefetches best.
-  const int64_t spacing = runner_.plan_.streams ? rows / kTileRows : 0;
+  const int64_t spacing =
+      runner_.plan_.streams && rows >= kTileRows ? (rows / kTileRows - 1) | 1 : 0;
   for (int64_t row = 0; row < spacing; row += runner_.spaced_strips_) {
     multiply_spaced(row, std::min(runner_.spaced_strips_, spacing - row), spacing);
   }
   const bool small_rows = visit_.size.columns <= 4 * family_.lanes;
-  const int64_t group = to_c_ ? rows : runner_.plan_.swapped || small_rows ? kGroupRows : kTileRows;
+  const int64_t group = to_c_ ? rows : runner_.transposes_c_ || small_rows ? kGroupRows : kTileRows;
   for (int64_t row = spacing * kTileRows; row < rows; row += group) {
     multiply_adjacent(row, std::min(group, rows - row));
   }
@@ -143,34 +164,34 @@ inline void TaskRunner::StripPass::multiply(StripRows<int64_t> rows, int64_t hei
 
   strips_.jump = a.next - row_bytes_;
   const bool close = follows_closely_ && (strips_.jump == 0 || row_bytes_ > kCloseDistance);
-  const int64_t distance = close ? kCloseDistance : runner_.plan_.prefetches ? a.next : 0;
+  const int64_t distance = close ? kCloseDistance : runner_.plan_.from_memory ? a.next : 0;
   strips_.late_steps = close && strips_.jump != 0 ? units_within(kCloseDistance, step_bytes_) : 0;
 
   // A strip must stay in cache between its whole panels and the rest.
-  const bool mixed = whole_panels_ > 0 && rest_vectors_ > 0 && runner_.plan_.prefetches;
+  const bool mixed = whole_.count > 0 && rest_.count > 0 && runner_.plan_.from_memory;
   strips_.count = stages_strips_ || mixed ? 1 : strips;
   for (int64_t i = 0; i < strips; i += strips_.count) {
     const char* source = a.data + i * a.next;
     if (stages_strips_) {
-      family_.stage({source, a.stride, height, visit_.size.depth, true}, runner_.staged_a_, true);
+      runner_.stage({source, a.stride, height, visit_.size.depth, true});
     } else {
       strips_.a.data = source;
     }
-    const auto multiply_panels = [&](int64_t first, int64_t panels, int64_t vectors,
-                                     int64_t lanes) {
-      const int64_t column = first * runner_.panel_columns_;
-      strips_.panels = panels;
-      strips_.last_lanes = lanes;
-      strips_.b = packed_b_ + first * panel_bytes_;
-      strips_.ahead.data = source + distance + first * panel_ahead_;
+    const auto multiply_panels = [&](const Panels& panels) {
+      const int64_t column = panels.first * runner_.panel_columns_;
+      strips_.panels = panels.count;
+      strips_.last_lanes = panels.last_lanes;
+      strips_.b = panels.data;
+      strips_.b_step = panels.step;
+      strips_.ahead.data = source + distance + panels.first * panel_ahead_;
       strips_.out.data = out.data + i * out.next + column * bytes_of(strips_.result);
       if (bias_ != nullptr) strips_.bias = bias_ + column * family_.word_bytes;
       if (!visit_.first)
         strips_.earlier.data = sums.data + i * sums.next + column * family_.word_bytes;
-      runner_.tiles_.multiply[height - 1][vectors - 1](strips_);
+      runner_.tiles_.multiply[height - 1][panels.vectors - 1](strips_);
     };
-    if (whole_panels_ > 0) multiply_panels(0, whole_panels_, family_.tile_vectors, family_.lanes);
-    if (rest_vectors_ > 0) multiply_panels(whole_panels_, 1, rest_vectors_, rest_lanes_);
+    if (whole_.count > 0) multiply_panels(whole_);
+    if (rest_.count > 0) multiply_panels(rest_);
   }
 }
 
@@ -178,10 +199,16 @@ void TaskRunner::multiply_tiles(const Visit& visit, const Block& next_b) {
   const Block b = b_block(visit.product, visit.origin, visit.size.columns, visit.size.depth);
   const size_t slot = plan_.keeps_b ? visit.index : 0;
   PackedBlock& packed = packed_b_[slot];
-  if (packed.source != b.data) tiles_.pack(b, packed.data);
+  // Read in place, the last panel could reach past the end of B.
+  const int64_t in_place = plan_.route == Route::direct ? b.lines & -panel_columns_ : 0;
+  if (packed.source != b.data && in_place < b.lines) {
+    tiles_.pack({b.data + in_place * family_.element_bytes, b.stride, b.lines - in_place, b.depth,
+                 b.along_k},
+                packed.data);
+  }
   packed.source = b.data;
   const bool has_next = packed_b_[slot + 1 < packed_b_.size() ? slot + 1 : 0].source == next_b.data;
-  StripPass(*this, visit, packed.data, has_next ? Block{} : next_b).run();
+  StripPass(*this, visit, b, packed.data, has_next ? Block{} : next_b).run();
 }
 
 }  // namespace kb::native

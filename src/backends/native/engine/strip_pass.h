@@ -7,10 +7,21 @@ namespace kb::native {
 // Takes the strips of a block of A past one packed block of B, and merges the finished sums.
 class TaskRunner::StripPass {
  public:
-  StripPass(TaskRunner& runner, const Visit& visit, const char* packed_b, const Block& next_b);
+  StripPass(TaskRunner& runner, const Visit& visit, const Block& b, const char* packed_b,
+            const Block& next_b);
   void run();
 
  private:
+  // Panels of one width.
+  struct Panels {
+    int64_t first;
+    int64_t count;
+    int64_t vectors;
+    int64_t last_lanes;
+    const char* data;
+    int64_t step;
+  };
+
   void plan_prefetches(const Block& next_b);
   void multiply_spaced(int64_t first, int64_t strips, int64_t spacing);
   void multiply_adjacent(int64_t first, int64_t rows);
@@ -23,18 +34,15 @@ class TaskRunner::StripPass {
   TaskRunner& runner_;
   const Family& family_;
   const Visit& visit_;
-  const char* packed_b_;
   const bool to_c_;
   const bool stages_strips_;
-  Block a_;
+  Block a_;  // Its stride is that between rows, whichever way they lie.
+  Panels whole_;
+  Panels rest_;
   Rows c_;
   const char* bias_;
-  int64_t row_bytes_;   // Of `a_`,
-  int64_t step_bytes_;  // and of a step as the kernels read it.
-  int64_t whole_panels_;
-  int64_t rest_vectors_;
-  int64_t rest_lanes_;
-  int64_t panel_bytes_;
+  int64_t row_bytes_;        // Of `a_`,
+  int64_t step_bytes_;       // and of a step as the kernels read it.
   int64_t panel_ahead_ = 0;  // How far prefetching moves during one panel.
   bool follows_closely_ = false;
   Strips strips_;

@@ -15,6 +15,8 @@ TaskRunner::TaskRunner(const Plan& plan)
       family_(plan.family()),
       tiles_(plan.tiles()),
       stages_a_(plan.stages_a()),
+      stages_steps_(plan.stages_steps()),
+      transposes_c_(plan.transposes_c()),
       stores_to_c_(plan.stores_to_c()),
       dense_sums_(plan.dense_sums()),
       spaced_strips_(dense_sums_ ? 128 : 16),
@@ -34,12 +36,18 @@ TaskRunner::TaskRunner(const Plan& plan)
   part_bytes_ = round_up(plan.product.m, lanes) * sums_stride_;
 
   const int64_t words = round_up(divide_up(plan.block.depth, family_.word_depth), lanes);
-  const int64_t b_columns = is_axpy ? panel_columns_ : round_up(plan.block.columns, panel_columns_);
-  const int64_t b_bytes = round_up(b_columns * (words + lanes) * word, kCacheLine);
+  const int64_t b_columns =
+      round_up(plan.route == Route::direct ? 1 : plan.block.columns, panel_columns_);
+  // For axpy, the last word of B and as many rows as a panel can reach across.
+  const int64_t b_words = is_axpy ? 3 + panel_columns_ / plan.product.n : words + lanes;
+  const int64_t b_bytes = round_up(b_columns * word, 4 * kCacheLine) * b_words;
   const int64_t staged_rows = !stages_a_                    ? 0
                               : plan.route == Route::hybrid ? kTileRows
                                                             : round_up(plan.block.rows, lanes);
-  const int64_t a_bytes = staged_rows * spaced(words * word);
+  const int64_t step_bytes =
+      plan.block.rows < lanes ? plan.block.rows * word : spaced(staged_rows * word);
+  const int64_t a_bytes = stages_steps_ ? round_up(words * step_bytes, kCacheLine) + kCacheLine
+                                        : staged_rows * spaced(words * word);
   const int64_t sum_rows = split         ? 0
                            : keeps_sums_ ? round_up(plan.task.rows, lanes) + lanes
                                          : spaced_strips_ * kTileRows;
@@ -49,9 +57,17 @@ TaskRunner::TaskRunner(const Plan& plan)
 
   scratch_ = Scratch(b_blocks * b_bytes + a_bytes + sums_bytes + kGroupRows * kGroupRows * word);
   for (int64_t i = 0; i < b_blocks; ++i) packed_b_.push_back({scratch_.data() + i * b_bytes});
-  staged_a_ = {scratch_.data() + b_blocks * b_bytes, spaced(words * word)};
+  staged_a_ = {.data = scratch_.data() + b_blocks * b_bytes,
+               .stride = stages_steps_ ? word : spaced(words * word),
+               .step = stages_steps_ ? step_bytes : word};
   sums_ = staged_a_.data + a_bytes;
   turned_ = sums_ + sums_bytes;
+}
+
+void TaskRunner::stage(const Block& a) {
+  const bool make_unsigned = plan_.route != Route::axpy;
+  if (stages_steps_) return family_.stage_steps(a, {staged_a_.data, staged_a_.step}, make_unsigned);
+  family_.stage(a, {staged_a_.data, staged_a_.stride}, make_unsigned);
 }
 
 void TaskRunner::run(const Task& task, const Task* next) {
@@ -73,10 +89,7 @@ void TaskRunner::run(const Task& task, const Task* next) {
     for (int64_t k = 0; k < task.size.depth; k += block.depth) {
       const int64_t depth = std::min(block.depth, task.size.depth - k);
       Extent origin = {task.origin.rows, 0, task.origin.depth + k};
-      if (stages_a_ && plan_.route != Route::hybrid) {
-        family_.stage(a_block(product, origin, task.size.rows, depth), staged_a_,
-                      plan_.route != Route::axpy);
-      }
+      if (plan_.stages_block_of_a()) stage(a_block(product, origin, task.size.rows, depth));
       for (int64_t column = 0; column < task.size.columns; column += block.columns) {
         origin.columns = task.origin.columns + column;
         const Visit visit = {
@@ -108,7 +121,7 @@ void TaskRunner::merge(int64_t product, Rows sums, int64_t row, int64_t column, 
   const Product& p = plan_.product;
   const int64_t word = family_.word_bytes;
   const int64_t element = bytes_of(p.result);
-  const int64_t c_stride = (plan_.swapped ? p.m : p.n) * element;
+  const int64_t c_stride = (transposes_c_ ? p.m : p.n) * element;
   const auto store = [&](Rows from, int64_t c_row, int64_t c_column, int64_t height,
                          int64_t width) {
     char* c = matrices_.c + product * p.m * p.n * element + c_row * c_stride + c_column * element;
@@ -116,7 +129,7 @@ void TaskRunner::merge(int64_t product, Rows sums, int64_t row, int64_t column, 
     family_.merge({from, {c, c_stride}, height, width, p.result, &p.epilogue, bias});
   };
   if (dense_sums_) return store(sums, 0, row, 1, rows);
-  if (!plan_.swapped) return store(sums, row, column, rows, columns);
+  if (!transposes_c_) return store(sums, row, column, rows, columns);
 
   const Rows turned = {turned_, kGroupRows * word};
   for (int64_t j = 0; j < columns; j += kGroupRows) {

@@ -62,6 +62,13 @@ class alignas(2 * kCacheLine) TaskRunner {
     bool last;
   };
 
+  // Rows of A as the kernels read them.
+  struct Words {
+    char* data;
+    int64_t stride;
+    int64_t step;
+  };
+
   struct PackedBlock {
     char* data;
     const char* source;
@@ -91,15 +98,18 @@ class alignas(2 * kCacheLine) TaskRunner {
                     depth);
   }
 
+  void stage(const Block& a);
   void multiply_tiles(const Visit& visit, const Block& next_b);
   void multiply_axpy(const Visit& visit, const Block& next_b);
-  void sweep(AxpyStrip strip, int64_t rows, const char* next) const;
-  void sweep_padded(AxpyStrip strip, int64_t rows, int64_t columns, int64_t depth) const;
+  void sweep(AxpyStrip strip, int64_t rows, int64_t distance, const char* next) const;
+  Block padded(const Block& b) const;
 
   const Plan& plan_;
   const Family& family_;
   const Tiles& tiles_;
   const bool stages_a_;
+  const bool stages_steps_;
+  const bool transposes_c_;
   const bool stores_to_c_;
   const bool dense_sums_;
   const int64_t spaced_strips_;  // In a group, where their rows are far apart.
@@ -111,7 +121,7 @@ class alignas(2 * kCacheLine) TaskRunner {
 
   Scratch scratch_;
   std::vector<PackedBlock> packed_b_;
-  Rows staged_a_;
+  Words staged_a_;
   char* sums_;
   char* turned_;
 

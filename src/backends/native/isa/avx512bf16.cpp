@@ -7,6 +7,9 @@ namespace {
 // Both instructions treat subnormal values as zero.
 struct Avx512Bf16 : Avx512 {
   static KB_INLINE Half narrow_bf16(F32 floats) { return (Half)_mm512_cvtneps_pbh(floats); }
+  static KB_INLINE U32 narrow_two_bf16(F32 first, F32 second) {
+    return (U32)_mm512_cvtne2ps_pbh(second, first);
+  }
 };
 
 struct Bf16Pairs : Arithmetic<Avx512Bf16, float, 2> {

@@ -33,7 +33,7 @@ void multiply_axpy(const AxpyStrip& strip) {
     V excess[Height] = {};
     for (int64_t step = 0; step < strip.corrected_steps; ++step) {
       KB_UNROLL for (int r = 0; r < Height; ++r) {
-        const V row = word_of(strip.a + step * Math::kWordBytes, r);
+        const V row = word_of(strip.a + step * strip.a_step, r);
         excess[r] = Math::multiply_add(excess[r], make_unsigned(V{}), row);
       }
     }
@@ -45,7 +45,7 @@ void multiply_axpy(const AxpyStrip& strip) {
     }
   }
 
-  const int64_t a_step = strip.spacing * Math::kWordBytes;
+  const int64_t a_step = strip.spacing * strip.a_step;
   const int64_t b_step = strip.spacing * kDepth * strip.b_stride;
   for (int64_t sweep = 0, panel = 0; sweep < strip.spacing;) {
     V sums[Height][kVectors];
@@ -59,7 +59,7 @@ void multiply_axpy(const AxpyStrip& strip) {
     };
     each_sum([](V & sum, const char* place)
                  __attribute__((always_inline)) { sum = load<V>(place); });
-    const char* a = strip.a + sweep * Math::kWordBytes;
+    const char* a = strip.a + sweep * strip.a_step;
     const char* const a_end = a + strip.steps * a_step;
     const char* b = strip.b + sweep * kDepth * strip.b_stride + panel * kPanelBytes;
     const char* ahead = strip.ahead + sweep * kDepth * strip.b_stride + panel * strip.ahead_step;

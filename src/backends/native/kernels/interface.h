@@ -57,7 +57,7 @@ struct StripRows {
   int64_t next;
 };
 
-// Strips of a few rows of A, each times the same panels of packed B.
+// Strips of a few rows of A, each times the same panels of B.
 struct Strips {
   int64_t count;
   int64_t panels;
@@ -65,6 +65,9 @@ struct Strips {
   int64_t tail_bytes;  // Of each row of A, after the last whole step.
   StripRows<const char*> a;
   const char* b;
+  int64_t next_panel;
+  int64_t a_step;  // Wide tiles take any distance between steps, and so any layout of words.
+  int64_t b_step;
   StripRows<const char*> earlier;  // Sums to add, or null.
   StripRows<char*> out;
   Element
@@ -77,6 +80,7 @@ struct Strips {
 
   // For each cache line that they finish in a row of A, kernels prefetch one in each of these rows,
   // and move along them by `ahead_step`. For the last `late_steps`, they first move on by `jump`.
+  bool prefetches;
   StripRows<const char*> ahead;
   int64_t ahead_step;
   int64_t late_steps;
@@ -90,6 +94,7 @@ struct Strips {
 struct AxpyStrip {
   const char* a;
   int64_t a_stride;
+  int64_t a_step;
   const char* b;
   int64_t b_stride;
   int64_t steps;
@@ -130,6 +135,7 @@ struct Family {
   int tile_vectors;
   int axpy_vectors;
   bool masks;   // Part of a vector is loaded or stored as quickly as a whole one.
+  bool plain;   // Each element is a word, so operands can be read in place in any layout.
   bool widens;  // Words hold wider elements than the operands do.
   bool offset;  // The instruction takes one operand unsigned, and panels begin with a correction.
 
@@ -140,6 +146,9 @@ struct Family {
 
   // Writes each line as a row of words, padded with zeros to whole vectors.
   void (*stage)(const Block& a, Rows words, bool make_unsigned);
+  // For lines that lie side by side, and stay so: writes a row of words for each step. It may write
+  // a cache line past the last row.
+  void (*stage_steps)(const Block& a, Rows words, bool make_unsigned);
   // These two work in whole squares or vectors, for which both sides must have room.
   void (*transpose)(Rows from, int64_t rows, int64_t columns, Rows to);
   void (*add)(const char* from, int64_t vectors, char* to);

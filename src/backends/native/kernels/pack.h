@@ -24,35 +24,21 @@ struct Panels {
     return {data + (first * (steps + kHeader) + vector - first) * kBytes + kHeader * stride,
             stride};
   }
+};
 
-  // Sums start from the negative of what making A unsigned will add to them.
-  void write_corrections() const {
-    using V = typename Math::V;
-    for (int64_t first = 0; first < vectors; first += kWidth) {
-      // The panel is taken as one run of vectors. That many chains suit any width up to four.
-      constexpr int kChains = Math::Isa::kTileVectors * 3;
-      const Rows words = column(first);
-      const int64_t width = words.stride / kBytes;
-      const char* const end = words.data + steps * words.stride;
-      V excess[kChains] = {};
-      for (const char* at = words.data; at < end; at += kChains * kBytes) {
-        KB_UNROLL for (int i = 0; i < kChains; ++i) {
-          if (at + i * kBytes >= end) break;
-          excess[i] = Math::multiply_add(excess[i], make_unsigned(V{}), load<V>(at + i * kBytes));
-        }
-      }
-      const auto write = [&](auto known_width) __attribute__((always_inline)) {
-        constexpr int kCount = decltype(known_width)::value;
-        V start[kCount] = {};
-        KB_UNROLL for (int i = 0; i < kChains; ++i) start[i % kCount] -= excess[i];
-        KB_UNROLL for (int v = 0; v < kCount; ++v)
-            store(words.data + (v - kCount) * kBytes, start[v]);
-      };
-      if (width == 1) write(std::integral_constant<int, 1>());
-      if (width == 2) write(std::integral_constant<int, 2>());
-      if (width == 3) write(std::integral_constant<int, 3>());
-      if (width == 4) write(std::integral_constant<int, 4>());
-    }
+// Making A unsigned adds to each sum. The header of B's column holds the negative of that, for the
+// sums to start from.
+template <class Math>
+struct Correction {
+  using V = typename Math::V;
+  V excess = {};
+
+  KB_INLINE void count(V words) {
+    if constexpr (Math::kOffset) excess = Math::multiply_add(excess, make_unsigned(V{}), words);
+  }
+  KB_INLINE void write(Rows column, bool first) const {
+    char* header = column.data - column.stride;
+    if constexpr (Math::kOffset) store(header, (first ? V{} : load<V>(header)) - excess);
   }
 };
 
@@ -69,6 +55,7 @@ __attribute__((noinline)) void pack_along(const Block& block, Panels<typename F:
     const Rows out = panels.column(first_vector + line / kLines);
     const int64_t lines = block.lines - line;
     int64_t step = first_step;
+    Correction<typename F::Math> even, odd;  // Two chains, to keep pace with the packing.
     for (int64_t at = 0; at < line_bytes; at += kChunk, step += kLines) {
       const char* from = block.data + line * stride + at;
       char* to = out.data + step * out.stride;
@@ -76,7 +63,10 @@ __attribute__((noinline)) void pack_along(const Block& block, Panels<typename F:
       if (lines >= kLines && at + kChunk <= line_bytes) {
         KB_UNROLL for (int i = 0; i < kLines; ++i) v[i] = F::words(from + i * stride);
         transpose<Spread * F::Math::kWordBytes>(v);
-        KB_UNROLL for (int i = 0; i < kLines; ++i) store(to + i * out.stride, v[i]);
+        KB_UNROLL for (int i = 0; i < kLines; ++i) {
+          store(to + i * out.stride, v[i]);
+          (i % 2 == 0 ? even : odd).count(v[i]);
+        }
         continue;
       }
       KB_UNROLL for (int i = 0; i < kLines; ++i) {
@@ -84,9 +74,13 @@ __attribute__((noinline)) void pack_along(const Block& block, Panels<typename F:
       }
       transpose<Spread * F::Math::kWordBytes>(v);
       KB_UNROLL for (int i = 0; i < kLines; ++i) {
-        if (step + i < panels.steps) store(to + i * out.stride, v[i]);
+        if (step + i >= panels.steps) break;
+        store(to + i * out.stride, v[i]);
+        even.count(v[i]);
       }
     }
+    even.excess += odd.excess;
+    even.write(out, first_step == 0);
   }
 }
 
@@ -128,27 +122,39 @@ __attribute__((noinline)) void pack_across(const Block block,
     for (; vector < whole_vectors && end <= whole_steps; vector += kVectors) {
       const char* from = block.data + first * step_stride + vector / kDepth * kChunk;
       char* to = panels.column(vector).data + first * kWidth * sizeof(V);
+      Correction<typename F::Math> corrections[kVectors];
       for (int64_t step = first; step < end;
            ++step, from += step_stride, to += kWidth * sizeof(V)) {
         V v[kVectors];
         KB_UNROLL for (int i = 0; i < kVectors; i += kDepth) {
           load_across<F, false>(v + i, from + i / kDepth * kChunk, block.stride, kDepth, kChunk);
         }
-        KB_UNROLL for (int i = 0; i < kVectors; ++i)
-            store(to + i / kWidth * panel_bytes + i % kWidth * sizeof(V), v[i]);
+        KB_UNROLL for (int i = 0; i < kVectors; ++i) {
+          store(to + i / kWidth * panel_bytes + i % kWidth * sizeof(V), v[i]);
+          corrections[i].count(v[i]);
+        }
+      }
+      KB_UNROLL for (int i = 0; i < kVectors; ++i) {
+        corrections[i].write(panels.column(vector + i), first == 0);
       }
     }
     for (; vector < panels.vectors; vector += kDepth) {
       const int64_t at = vector / kDepth * kChunk;
       Rows out[kDepth];
       KB_UNROLL for (int i = 0; i < kDepth; ++i) out[i] = panels.column(vector + i);
+      Correction<typename F::Math> corrections[kDepth];
       for (int64_t step = first; step < end; ++step) {
         V v[kDepth];
         load_across<F, true>(v, block.data + step * step_stride + at, block.stride,
                              block.depth - step * kDepth, row_bytes - at);
         KB_UNROLL for (int i = 0; i < kDepth; ++i) {
-          if (vector + i < panels.vectors) store(out[i].data + step * out[i].stride, v[i]);
+          if (vector + i >= panels.vectors) break;
+          store(out[i].data + step * out[i].stride, v[i]);
+          corrections[i].count(v[i]);
         }
+      }
+      KB_UNROLL for (int i = 0; i < kDepth; ++i) {
+        if (vector + i < panels.vectors) corrections[i].write(out[i], first == 0);
       }
     }
   }
@@ -245,7 +251,31 @@ void pack(const Block& block, char* to) {
   } else {
     pack_turned<F, Spread>(block, panels);
   }
-  if constexpr (Math::kOffset) panels.write_corrections();
+}
+
+template <class F>
+void stage_steps(const Block& block, const Rows to, bool as_unsigned) {
+  using Math = typename F::Math;
+  using V = typename F::V;
+  constexpr int kDepth = Math::kWordDepth;
+  const Block in = block;
+  char* row = to.data;
+  for (int64_t k = 0; k < in.depth; k += kDepth, row += to.stride) {
+    for (int64_t line = 0; line < in.lines; line += kDepth * Math::kLanes) {
+      const char* from = in.data + k * in.stride + line * F::kElementBytes;
+      const int64_t lines = in.lines - line;
+      V v[kDepth];
+      if (lines >= kDepth * Math::kLanes && in.depth - k >= kDepth) {
+        load_across<F, false>(v, from, in.stride, kDepth, 0);
+      } else {
+        load_across<F, true>(v, from, in.stride, in.depth - k, lines * F::kElementBytes);
+      }
+      KB_UNROLL for (int i = 0; i < kDepth; ++i) {
+        if constexpr (Math::kOffset) v[i] = as_unsigned ? make_unsigned(v[i]) : v[i];
+        if (i * Math::kLanes < lines) store(row + line * Math::kWordBytes + i * sizeof(V), v[i]);
+      }
+    }
+  }
 }
 
 template <class F>

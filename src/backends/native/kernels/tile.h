@@ -37,8 +37,10 @@ struct Tile {
   static constexpr int kStepBytes = Spread * F::kStoredWordBytes;
   static constexpr int kStepsPerLine = kCacheLine / kStepBytes;
   static constexpr int kOutVectors = divide_up(Vectors, Spread);
-  // With less work than this for each line, the loads run far enough ahead by themselves.
-  static constexpr bool kPrefetches = Vectors * kStepsPerLine * kBytes > 2 * kCacheLine;
+  // With one multiplication for each line, the loads run far enough ahead by themselves.
+  static constexpr bool kPrefetches = Vectors * kStepsPerLine > 1;
+
+  static constexpr bool kPairs = requires { Isa::narrow_two_bf16; };
 
   static KB_INLINE void step(Sums& sums, const char* a, const RowOffsets& rows, const char* b) {
     V columns[Vectors];
@@ -53,34 +55,37 @@ struct Tile {
   }
 
   // Runs along K in up to three stretches: the early steps, the late ones and the tail.
-  static KB_INLINE void accumulate(Sums& sums, Strips& strips, const char* a, const char*& b,
+  static KB_INLINE void accumulate(Sums& sums, Strips& strips, const char* a, const char* b,
                                    const char*& ahead, const V* tail) {
     KB_UNROLL for (int v = 0; v < Vectors; ++v) {
       const V start = Math::kOffset ? load<V>(b + v * kBytes) : V{};
       KB_UNROLL for (int r = 0; r < Height; ++r) sums[r][v] = start;
     }
     if (Math::kOffset) b += Vectors * kBytes;
+    const int64_t a_step = Spread == 1 ? strips.a_step : kStepBytes;
+    const int64_t b_step = Spread == 1 ? strips.b_step : Vectors * kBytes;
     RowOffsets rows(strips.a.stride);
+    const auto run = [&](int64_t count) __attribute__((always_inline)) {
+      _Pragma("GCC unroll 1") for (; count > 0; --count) {
+        step(sums, a, rows, b);
+        a += a_step;
+        keep_in_register(a);
+        b += b_step;
+      }
+    };
     int64_t steps = strips.steps - strips.late_steps;
     for (int stretch = 0;; ++stretch) {
-      while (steps > 0) {
-        if constexpr (kPrefetches) {
-          KB_UNROLL for (int r = 0; r < Height; ++r) {
-            prefetch(Spread > 1 ? rows.of(ahead, r) : ahead + r * strips.ahead.stride);
-          }
-          ahead += strips.ahead_step;
-          keep_in_register(ahead);
+      for (; kPrefetches && strips.prefetches && steps > 0; steps -= kStepsPerLine) {
+        KB_UNROLL for (int r = 0; r < Height; ++r) {
+          prefetch(Spread > 1 ? rows.of(ahead, r) : ahead + r * strips.ahead.stride);
         }
+        ahead += strips.ahead_step;
+        keep_in_register(ahead);
         if constexpr (Spread == 1) advance(strips.next_b);
-        int64_t now = kPrefetches ? least(steps, kStepsPerLine) : steps;
-        steps -= now;
-        do {
-          step(sums, a, rows, b);
-          a += kStepBytes;
-          keep_in_register(a);
-          b += Vectors * kBytes;
-        } while (--now > 0);
+        if (steps < kStepsPerLine) break;
+        run(kStepsPerLine);
       }
+      run(steps);
       if (__builtin_expect(stretch == 0 && strips.late_steps > 0, 0)) {
         ahead += strips.jump;
         steps = strips.late_steps;
@@ -124,6 +129,12 @@ struct Tile {
       KB_UNROLL for (int v = 0; v < kOutVectors; ++v) {
         if constexpr (Spread == Math::kLanes && Vectors == 1) {
           store(to, sums[r][0][0]);
+        } else if constexpr (kPairs && Result == Element::bf16) {
+          if (v % 2 == 1) continue;
+          const auto pair = Isa::narrow_two_bf16(sums[r][v], sums[r][least(v + 1, Vectors - 1)]);
+          const int64_t left = (Vectors - 1 - v) * kVectorBytes + last_bytes;
+          v + 2 < Vectors ? store(to + v * kVectorBytes, pair)
+                          : Isa::store_part(to + v * kVectorBytes, pair, left);
         } else if (Spread > 1 || v + 1 < Vectors) {
           store(to + v * kVectorBytes, narrow<Isa, Result>(sums[r][v]));
         } else {
@@ -186,7 +197,6 @@ struct Tile {
     for (int64_t strip = 0; strip < strips.count; ++strip) {
       const char* a = strips.a.data + strip * strips.a.next;
       const char* ahead = strips.ahead.data + strip * strips.ahead.next;
-      const char* b = strips.b;
       // The last, partial step runs on a padded copy: what follows a row may be NaN, or unmapped.
       V tail[Height];
       for (int r = 0; Spread > 1 && strips.tail_bytes > 0 && r < Height; ++r) {
@@ -196,7 +206,7 @@ struct Tile {
       for (int64_t panel = 0; panel < strips.panels; ++panel) {
         if (Spread == 1 && strips.far_sums) prefetch_sums(strips, strip, panel);
         Sums sums;
-        accumulate(sums, strips, a, b, ahead, tail);
+        accumulate(sums, strips, a, strips.b + panel * strips.next_panel, ahead, tail);
         finish(sums, strips, strip, panel);
       }
     }
