@@ -76,7 +76,7 @@ struct Plan {
   Extent block;         // and goes through it in blocks that suit the caches.
   int64_t sweep_depth;  // The rows of B that axpy takes at a time.
   bool spills;          // The operands do not stay in the cores' own caches.
-  bool from_memory;     // Nor in the last-level one. Only then does prefetching repay its cost.
+  bool from_memory;     // Nor in the last-level one.
   bool streams;         // Reading A takes much of the time.
   bool turns_a;         // Lines of A that lie side by side are staged as rows.
   bool keeps_b;         // All blocks of a task's B stay packed, for the next task.

@@ -75,10 +75,11 @@ inline TaskRunner::StripPass::StripPass(TaskRunner& runner, const Visit& visit, 
 
   strips_.ahead_step = 0;
   strips_.next_b.runs = 0;
-  strips_.prefetches = runner.plan_.from_memory;
+  // From a cache, the hardware prefetches well enough, except while A is being copied.
+  strips_.prefetches = runner.plan_.from_memory || (runner.plan_.spills && runner.stages_a_);
   strips_.far_sums = runner.plan_.spills && all_steps >= (runner.plan_.from_memory ? 16 : 192) &&
                      (to_c_ || runner.keeps_sums_);
-  if (runner.plan_.from_memory) plan_prefetches(next_b);
+  if (strips_.prefetches) plan_prefetches(next_b);
 }
 
 // A strip that is read once is followed closely. Otherwise the next must arrive during this one.
@@ -164,7 +165,7 @@ inline void TaskRunner::StripPass::multiply(StripRows<int64_t> rows, int64_t hei
 
   strips_.jump = a.next - row_bytes_;
   const bool close = follows_closely_ && (strips_.jump == 0 || row_bytes_ > kCloseDistance);
-  const int64_t distance = close ? kCloseDistance : runner_.plan_.from_memory ? a.next : 0;
+  const int64_t distance = close ? kCloseDistance : strips_.prefetches ? a.next : 0;
   strips_.late_steps = close && strips_.jump != 0 ? units_within(kCloseDistance, step_bytes_) : 0;
 
   // A strip must stay in cache between its whole panels and the rest.
