@@ -30,6 +30,8 @@ add_subdirectory(src/backends)
 add_subdirectory(src/measure)
 add_subdirectory(src/records)
 add_subdirectory(src/analysis)
+add_subdirectory(src/session)
+add_subdirectory(src/sweep)
 add_subdirectory(src/cli)
 
 add_subdirectory(bench EXCLUDE_FROM_ALL)

@@ -22,8 +22,9 @@ struct Search {
   enum class Step { earliest_so_far, go_on, done };
   Step take(const ResultRow& row) {
     constexpr double kDecisiveLead = 3;
-    if (slowdown.follows_code && row.code_hash == slowdown.baseline_row->code_hash)
+    if (slowdown.follows_code && row.code_hash == slowdown.baseline_row->code_hash) {
       return Step::done;
+    }
     const Change change = change_between(*slowdown.baseline_row, row);
     if (change.inflation + change.deflation > slowdown.log_change / 2) return Step::go_on;
     votes += std::clamp(2 * change.judged().value / slowdown.log_change - 1, -1.0, 1.0);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "machine/machine.h"
+
 namespace kb {
 namespace {
 
@@ -41,11 +43,8 @@ double doubt_in_placement(const ResultRow& old_row, const ResultRow& new_row,
 }  // namespace
 
 bool cores_moved(const ResultRow& old_row, const ResultRow& new_row) {
-  constexpr double kLeastRatio = 1.5;
-  const double before = old_row.core_latency_nanoseconds.value_or(0);
-  const double after = new_row.core_latency_nanoseconds.value_or(0);
-  return std::min(before, after) > 0 &&
-         std::max(before, after) > kLeastRatio * std::min(before, after);
+  return placements_differ(old_row.core_latency_nanoseconds.value_or(0),
+                           new_row.core_latency_nanoseconds.value_or(0));
 }
 
 Change change_between(const ResultRow& old_row, const ResultRow& new_row, bool correct_drift) {

@@ -41,8 +41,9 @@ std::vector<Path> HistoryWriter::recover() {
 Path HistoryWriter::begin_run() {
   // Names give the order of the runs, also after the clock has been set back.
   std::time_t time = std::time(nullptr);
-  for (const std::string& name : history_.run_names())
+  for (const std::string& name : history_.run_names()) {
     time = std::max(time, time_of_stamp(name) + 1);
+  }
   for (;; ++time) {
     const std::string run = history_.run_folder(utc_stamp(time));
     if (fs::exists(run) || fs::exists(run + ".interrupted")) continue;

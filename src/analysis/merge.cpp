@@ -63,8 +63,9 @@ void merge_provenance(std::span<const ResultFile> shards, Merged& merged) {
                   shard.path.string(), conflict);
     }
     for (auto [label, facts] : part.backends) {
-      if (facts["code_hash"] != whole.backends[label]["code_hash"])
+      if (facts["code_hash"] != whole.backends[label]["code_hash"]) {
         differences.insert("The code of " + label);
+      }
     }
     parts.insert(part.shard.part);
     absorb(whole, part, shard.path);

@@ -21,16 +21,18 @@ double median_time(const ResultRow& row) {
 std::vector<Trend::Point> without_drift(std::vector<Trend::Point> points) {
   std::map<std::string_view, std::vector<Trend::Point*>> by_control;
   for (Trend::Point& point : points) {
-    if (point.microseconds && point.row->control_ratio > 0)
+    if (point.microseconds && point.row->control_ratio > 0) {
       by_control[point.row->control].push_back(&point);
+    }
   }
   const auto ratio = [](const Trend::Point* point) {
     return point->row->control_ratio.value_or(1);
   };
   for (const auto& [control, sharers] : by_control) {
     std::vector<double> control_times;
-    for (const Trend::Point* point : sharers)
+    for (const Trend::Point* point : sharers) {
       control_times.push_back(median_time(*point->row) / ratio(point));
+    }
     const double usual = median(control_times);
     for (Trend::Point* point : sharers) {
       point->microseconds = ratio(point) * usual;
@@ -115,8 +117,9 @@ struct Levels {
   // An early split was pulled aside by the steps that were found only after it.
   void settle() {
     std::vector<size_t> places = bounds();
-    for (size_t i = 1; i + 1 < places.size(); ++i)
+    for (size_t i = 1; i + 1 < places.size(); ++i) {
       places[i] = best_split(places[i - 1], places[i + 1]);
+    }
     starts = {places.begin(), places.end() - 1};
   }
 

@@ -5,6 +5,7 @@
 #include "backends/compiled/kernel_builder.h"
 #include "cli/ablate_table.h"
 #include "cli/command.h"
+#include "cli/progress.h"
 #include "cli/run_options.h"
 #include "cli/selection_options.h"
 #include "support/text.h"
@@ -55,7 +56,8 @@ class Ablation {
     const std::vector<Entry>& entries = session_.selected.entries;
     series.outcomes.resize(entries.size());
     for (const auto& [twins, problems] : classify(series)) {
-      Session part{.settings = session_.settings};
+      Session part{
+          .settings = session_.settings, .command = session_.command, .build = session_.build};
       for (const size_t problem : problems) {
         part.selected.entries.push_back(entries[problem]);
         part.selected.positions.push_back(session_.selected.positions[problem]);
@@ -66,7 +68,8 @@ class Ablation {
         column_of[build] = part.backends.size();
         part.backends.push_back(spec(series.flags[build], series.labels[build]));
       }
-      SessionResult result = run_session(part);
+      Progress progress;
+      SessionResult result = run_session(part, progress);
       keep(result);
       for (size_t i = 0; i < problems.size(); ++i) {
         for (const size_t twin : twins) {
@@ -195,8 +198,9 @@ Command ablate_command() {
   const std::vector<std::string> unsuited = {"--target", "--device", "--resume", "--fail_if_slower",
                                              "--Xiree_compile"};
   for (Option& option : run_options(request->options)) {
-    if (option.names == "--backend")
+    if (option.names == "--backend") {
       option.help = "The compiler or source, as in compiled:cxx=clang++,source=FILE";
+    }
     if (std::ranges::count(unsuited, option.names) == 0) options.push_back(std::move(option));
   }
   return {

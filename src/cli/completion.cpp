@@ -34,8 +34,9 @@ ExitCode print_completion() {
       for (const std::string& name : split(option.names, ",")) {
         names += ' ' + name;
         const std::string values = join(known_values(option), " ");
-        if (!values.empty())
+        if (!values.empty()) {
           value_cases += fmt::format("    '{}:{}') words='{}' ;;\n", command.name, name, values);
+        }
       }
     }
     option_cases += fmt::format("    '{}') options='{}' ;;\n", command.name, names);

@@ -35,7 +35,6 @@ std::vector<std::optional<double>> measure_plans(Session session, const Entry& e
   session.backends = parse_backends(specs, session.settings.setup.target);
   session.selected = {.entries = {entry}, .positions = {0}};
   session.output.reset();
-  session.show_progress = false;
   const std::vector<ResultRow> rows = run_session(session).rows;
 
   std::vector<std::optional<double>> seconds(plans.size());

@@ -7,20 +7,26 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
-#include <numeric>
 
 #include "cli/command.h"
-#include "support/process.h"
 #include "support/text.h"
 
 namespace kb {
+namespace {
 
-Progress::Progress(std::vector<double> expected_seconds, bool visible)
-    : expected_seconds_(std::move(expected_seconds)),
-      visible_(visible),
-      on_terminal_(visible && isatty(STDERR_FILENO) == 1),
-      start_(monotonic_seconds()),
-      total_(std::accumulate(expected_seconds_.begin(), expected_seconds_.end(), 0.0)) {}
+std::string one_line(const std::vector<ResultRow>& rows) {
+  std::vector<std::string> parts;
+  for (const ResultRow& row : rows) {
+    const std::string label = rows.size() > 1 ? row.backend + " " : "";
+    parts.push_back(label + (row.mean_microseconds ? format_duration(*row.mean_microseconds * 1e-6)
+                                                   : std::string(name_of(row.status))));
+  }
+  return fmt::format("{}: {}", rows[0].name(), join(parts, ", "));
+}
+
+}  // namespace
+
+Progress::Progress() : on_terminal_(isatty(STDERR_FILENO) == 1) {}
 
 Progress::~Progress() { erase_bar(); }
 
@@ -28,18 +34,31 @@ void Progress::erase_bar() const {
   if (on_terminal_) std::fputs("\r\033[K", stderr);
 }
 
-double Progress::pace() const {
-  constexpr double kPriorSeconds = 2;  // So that one odd step does not set the pace.
-  return (monotonic_seconds() - start_ + kPriorSeconds) / (done_ + kPriorSeconds);
+void Progress::note(const std::string& text) {
+  erase_bar();
+  tell(text);
 }
 
-void Progress::begin_step(const std::string& name) {
+void Progress::begin(const Session& session, const Schedule& schedule) {
+  const Machine& machine = this_machine();
+  tell(fmt::format("{}, {}, {} of memory (host {})", machine.cpu_name,
+                   counted(machine.cores, "core"), format_bytes(machine.memory_bytes),
+                   machine.fingerprint));
+  const size_t resumed = session.selected.entries.size() - schedule.steps();
+  tell(fmt::format("{}{} on {}, {}: about {}", counted(schedule.steps(), "problem"),
+                   resumed > 0 ? fmt::format(" ({} more already done)", resumed) : "",
+                   counted(std::ssize(session.backends), "backend"),
+                   counted(session.settings.setup.threads, "thread"),
+                   format_duration(std::ceil(schedule.seconds_left()))));
+}
+
+void Progress::begin_problem(const Problem& problem, const Schedule& schedule) {
   if (!on_terminal_) return;
   constexpr size_t kBarWidth = 20;
-  const std::string bar(static_cast<size_t>(kBarWidth * done_ / total_), '#');
+  const std::string bar(static_cast<size_t>(kBarWidth * schedule.share_done()), '#');
   std::string line = fmt::format(
-      "[{:-<{}}] {}/{}, {} left  {}", bar, kBarWidth, step_ + 1, expected_seconds_.size(),
-      format_duration(std::max(1.0, std::round((total_ - done_) * pace()))), name);
+      "[{:-<{}}] {}/{}, {} left  {}", bar, kBarWidth, schedule.steps_passed() + 1, schedule.steps(),
+      format_duration(std::max(1.0, std::round(schedule.seconds_left()))), problem.name());
   winsize window{};
   if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {
     line = line.substr(0, window.ws_col - 1);  // A wrapped line could not be erased.
@@ -48,11 +67,11 @@ void Progress::begin_step(const std::string& name) {
   std::fputs(line.c_str(), stderr);
 }
 
-void Progress::end_step(const std::string& line, bool failed) {
-  done_ += expected_seconds_[step_++];
+// A failure's line stays on the terminal, above the bar.
+void Progress::end_problem(const std::vector<ResultRow>& rows, const Schedule& schedule) {
   erase_bar();
-  if (visible_ && (failed || !on_terminal_)) {
-    tell(fmt::format("[{}/{}] {}", step_, expected_seconds_.size(), line));
+  if (!on_terminal_ || std::ranges::any_of(rows, is_failure, &ResultRow::status)) {
+    tell(fmt::format("[{}/{}] {}", schedule.steps_passed(), schedule.steps(), one_line(rows)));
   }
 }
 

@@ -5,6 +5,7 @@
 #include "cli/build_info.h"
 #include "cli/command.h"
 #include "cli/plot.h"
+#include "cli/progress.h"
 #include "cli/run_options.h"
 #include "cli/run_tables.h"
 #include "cli/selection_options.h"
@@ -32,8 +33,9 @@ std::string troubles(const SessionResult& result) {
     text += fmt::format("FAILED {} on {}: {}: {}\n", row.name(), row.backend, name_of(row.status),
                         row.note);
   }
-  for (const auto& [reason, rows] : skipped)
+  for (const auto& [reason, rows] : skipped) {
     text += fmt::format("Skipped {} on {}\n", counted(rows, "row"), reason);
+  }
   const auto list = [&](const char* verdict, const std::vector<size_t>& rows) {
     for (const size_t i : rows) {
       const ResultRow& row = result.rows[i];
@@ -55,7 +57,8 @@ ExitCode measure(const RunRequest& request) {
   if (request.options.fail_if_slower && session.backends.size() < 2) {
     throw Error("--fail_if_slower compares backends: give --backend twice, the baseline first");
   }
-  const SessionResult result = run_session(session);
+  Progress progress;
+  const SessionResult result = run_session(session, progress);
   const std::vector<ResultRow>& rows = result.rows;
 
   const auto ok = std::ranges::count(rows, Status::ok, &ResultRow::status);

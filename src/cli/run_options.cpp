@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/build_info.h"
 #include "support/text.h"
 
 namespace kb {
@@ -61,7 +62,7 @@ Session make_session(const Selection& selection, const RunOptions& options) {
   if (options.resume && (options.output.empty() || options.output == "-")) {
     throw Error("--resume needs -o FILE, the file that the interrupted run was writing");
   }
-  Session session;
+  Session session{.command = command_line(), .build = build_info()};
   session.backends = parse_backends(options.backends, options.target);
   session.selected = select_problems(selection);
   session.settings = {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "cli/session.h"
+#include "session/session.h"
 
 namespace kb {
 

@@ -5,8 +5,10 @@
 
 #include "analysis/report/report.h"
 #include "cli/command.h"
+#include "cli/progress.h"
 #include "cli/run_tables.h"
-#include "cli/sweep/run.h"
+#include "cli/sweep_file.h"
+#include "cli/sweep_summary.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -64,7 +66,9 @@ ExitCode run_sweep_command(const SweepOptions& options) {
   if (options.accept) {
     accept_baseline(writer, options.run);
   } else {
-    const SweepOutcome outcome = run_sweep(file, writer, verbose);
+    const SweepOutcome outcome =
+        run_sweep(file, writer,
+                  *(verbose ? std::make_unique<Progress>() : std::make_unique<SessionListener>()));
     for (size_t i = 0; verbose && i < file.parts.size(); ++i) {
       print(fmt::format("{}\n{}{}\n", file.parts[i].name, rows_table(outcome.rows[i]),
                         speedup_summary(outcome.rows[i])));

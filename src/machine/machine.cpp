@@ -159,4 +159,9 @@ int64_t available_memory() {
   return std::max<int64_t>(bytes, 0);
 }
 
+bool placements_differ(double first_latency, double second_latency) {
+  const auto [nearer, further] = std::minmax(first_latency, second_latency);
+  return nearer > 0 && further > 2 * nearer;
+}
+
 }  // namespace kb

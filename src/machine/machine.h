@@ -23,4 +23,8 @@ const Machine& this_machine();
 // What can be allocated now without swapping or passing a cgroup or address-space limit.
 int64_t available_memory();
 
+// Whether two round trips between the cores, in any one unit, show that a hypervisor has moved
+// them. False if either is unknown, which is 0.
+bool placements_differ(double first_latency, double second_latency);
+
 }  // namespace kb

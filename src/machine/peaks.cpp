@@ -35,6 +35,7 @@ std::string to_json_text(const Peaks& peaks) {
   for (const auto& [footprint, rate] : peaks.bandwidths) {
     json["bandwidths"].push_back({{"footprint_bytes", footprint}, {"bytes_per_second", rate}});
   }
+  if (peaks.core_latency_seconds > 0) json["core_latency_seconds"] = peaks.core_latency_seconds;
   return json.dump();
 }
 
@@ -47,6 +48,7 @@ Peaks peaks_from_json_text(const std::string& text) try {
   for (const auto& level : json.at("bandwidths")) {
     peaks.bandwidths.push_back({level.at("footprint_bytes"), level.at("bytes_per_second")});
   }
+  peaks.core_latency_seconds = json.value("core_latency_seconds", 0.0);
   return peaks;
 } catch (const nlohmann::json::exception& failure) {
   throw Error("the measured peaks cannot be read: {}", failure.what());

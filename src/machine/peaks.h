@@ -18,6 +18,7 @@ struct Peaks {
   };
   std::map<Dtype, double> operations_per_second;
   std::vector<Bandwidth> bandwidths;  // By rising footprint; the last is main memory.
+  double core_latency_seconds = 0;    // Where the cores lay, which bandwidths depend on; or 0.
 
   // Interpolated between the measured footprints.
   double bandwidth_at(int64_t footprint_bytes) const;

@@ -22,8 +22,4 @@ class Arena {
   std::byte* data_;
 };
 
-constexpr int64_t round_up_to(int64_t value, int64_t step) {
-  return (value + step - 1) / step * step;
-}
-
 }  // namespace kb

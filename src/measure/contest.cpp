@@ -98,9 +98,7 @@ class Round {
 
   double core_latency() {
     for (const auto& player : players_) {
-      if (!player->contestant.is_control) continue;
-      return player->worker.ask({Request::Kind::core_latency}, "timing the cores", 60)
-          .sample.core_latency;
+      if (player->contestant.is_control) return player->worker.core_latency();
     }
     return 0;
   }

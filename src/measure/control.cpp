@@ -8,6 +8,7 @@
 #include "measure/arena.h"
 #include "measure/control_loop.h"
 #include "measure/factor.h"
+#include "support/rounding.h"
 
 namespace kb {
 namespace {
@@ -72,7 +73,7 @@ Control::Control(const Problem& problem, int requested_threads, bool cold_cache)
     footprint_bytes = std::min(threads * machine.l2_bytes / 2, problem.bytes());
     multiplies = kControlRows;
   }
-  footprint_bytes = round_up_to(footprint_bytes, threads * kControlBlock * sizeof(float));
+  footprint_bytes = round_up(footprint_bytes, threads * kControlBlock * sizeof(float));
   // As much work between barriers as the problem has, up to where they no longer matter.
   constexpr double kMostPasses = 64;
   passes = streams ? 1

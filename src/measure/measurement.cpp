@@ -35,8 +35,9 @@ int64_t pool_bytes(const Problem& problem, const MeasureSettings& settings) {
 int64_t worker_bytes(const Problem& problem, std::span<const BackendSpec> backends,
                      const MeasureSettings& settings) {
   int copies = 1;
-  for (const BackendSpec& spec : backends)
+  for (const BackendSpec& spec : backends) {
     copies = std::max(copies, find_backend_kind(spec.name).operand_copies);
+  }
   const int64_t pool = copies * pool_bytes(problem, settings);
   return pool + pool / 8 + TestData::bytes_needed(problem) + (24 << 20);
 }
@@ -50,8 +51,9 @@ Measurement summarise(const Contestant& contestant, bool keep_every_sample) {
     for (const Sample& sample : round) seconds.push_back(sample.seconds);
   }
   for (const auto& round : contestant.rounds) {
-    for (const Sample& sample : round)
+    for (const Sample& sample : round) {
       measurement.disturbed_samples += sample.lost_share > kDisturbedShare;
+    }
   }
   measurement.seconds = estimate_time(kept);
   measurement.mean_seconds = mean(seconds);
@@ -116,12 +118,14 @@ class Group {
     std::vector<Measurement> measurements;
     for (size_t i = 0; i < backends_.size(); ++i) {
       Contestant& contestant = contestants[i];
-      if (control != nullptr && contestant.ok())
+      if (control != nullptr && contestant.ok()) {
         contestant.rounds = at_usual_placement(contestant.rounds, *control);
+      }
       Measurement& m = measurements.emplace_back(summarise(contestant, effort.samples.has_value()));
       if (!contestant.ok()) continue;
-      if (i > 0 && contestants[0].ok())
+      if (i > 0 && contestants[0].ok()) {
         m.speedup = estimate_ratio(contestants[0].rounds, contestant.rounds);
+      }
       if (control != nullptr) {
         m.core_latency_seconds = usual_core_latency(*control);
         m.control = control_->name();
@@ -154,8 +158,9 @@ std::vector<Measurement> measure_problem(const Problem& problem,
   }
   const int64_t fit = std::min(available / needed, std::ssize(backends));
   std::optional<Control> control;
-  if (settings.setup.target == "host_cpu")
+  if (settings.setup.target == "host_cpu") {
     control.emplace(problem, settings.setup.threads, settings.setup.cold_cache);
+  }
   if (control && fit * needed + control->footprint_bytes + (8 << 20) > available) control.reset();
 
   // Where not all workers fit in memory, the backends meet the baseline a few at a time.
@@ -164,8 +169,9 @@ std::vector<Measurement> measure_problem(const Problem& problem,
     const bool repeats_baseline = !measurements.empty() && fit > 1;
     std::vector<BackendSpec> members;
     if (repeats_baseline) members.push_back(backends[0]);
-    for (size_t i = measurements.size(); i < backends.size() && std::ssize(members) < fit; ++i)
+    for (size_t i = measurements.size(); i < backends.size() && std::ssize(members) < fit; ++i) {
       members.push_back(backends[i]);
+    }
     std::vector<Measurement> group =
         Group(problem, members, settings, control, placement).measure(comparisons);
     if (repeats_baseline && is_failure(group[0].outcome.status)) measurements[0] = group[0];

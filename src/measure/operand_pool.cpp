@@ -4,6 +4,8 @@
 #include <cstring>
 #include <random>
 
+#include "support/rounding.h"
+
 namespace kb {
 namespace {
 
@@ -21,15 +23,15 @@ OperandPool::Layout::Layout(const Problem& problem, int64_t cache_bytes)
                {"the bias", 0, bias_bytes(problem)},
                {"C", 0, problem.c_bytes()}}} {
   int64_t touched_bytes = 0;
-  for (const Region& region : regions) touched_bytes += round_up_to(region.bytes, kCacheLine);
+  for (const Region& region : regions) touched_bytes += round_up(region.bytes, kCacheLine);
   copies = 1 + kCachesPerPool * cache_bytes / touched_bytes;
   // Bases are staggered within the page, or loads would falsely wait for stores 4 KiB apart.
   const int64_t alignment = copies > 1024 ? kCacheLine : 4096;
   const int64_t stagger = 17 * kCacheLine;
   guard_bytes = alignment;
   for (size_t i = 0; i < regions.size(); ++i) {
-    regions[i].offset = round_up_to(copy_bytes + guard_bytes, alignment) + i * stagger % alignment;
-    copy_bytes = round_up_to(regions[i].offset + regions[i].bytes + guard_bytes, alignment);
+    regions[i].offset = round_up(copy_bytes + guard_bytes, alignment) + i * stagger % alignment;
+    copy_bytes = round_up(regions[i].offset + regions[i].bytes + guard_bytes, alignment);
   }
 }
 
@@ -40,8 +42,9 @@ int64_t OperandPool::bytes_needed(const Problem& problem, int64_t cache_bytes) {
 
 OperandPool::OperandPool(const Problem& problem, const TestData& data, int64_t cache_bytes)
     : data_(data), layout_(problem, cache_bytes), arena_(layout_.copies * layout_.copy_bytes) {
-  for (int64_t i = 0; i < layout_.copies; ++i)
+  for (int64_t i = 0; i < layout_.copies; ++i) {
     bases_.push_back(arena_.data() + i * layout_.copy_bytes);
+  }
   // In address order, the prefetcher would fetch the next copy of a small problem ahead of its
   // call.
   std::ranges::shuffle(bases_, std::minstd_rand());

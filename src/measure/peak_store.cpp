@@ -6,8 +6,34 @@
 #include "support/hash.h"
 
 namespace kb {
+namespace {
 
-Peaks machine_peaks(const BackendSetup& setup, bool measure_again) {
+struct MeasuredPeaks {
+  Peaks peaks;
+  bool is_sound;  // Peaks from a busy moment would flatter every later run.
+};
+
+MeasuredPeaks measure_in_worker(const BackendSpec& backend, const BackendSetup& setup,
+                                Placement& placement) {
+  constexpr int kAttempts = 3;
+  constexpr double kBusyShare = 0.1;
+  Worker measurer(backend, setup);
+  const auto latency = [&] { return setup.target == "host_cpu" ? measurer.core_latency() : 0; };
+  for (int attempt = 1;; ++attempt) {
+    const double before = placement.wait_until_usual(latency);
+    const Reply reply =
+        measurer.require({Request::Kind::measure_peaks}, "measuring the peaks", 600);
+    const bool moved = placements_differ(before, latency());
+    if (moved && attempt < kAttempts) continue;
+    Peaks peaks = peaks_from_json_text(reply.peaks);
+    peaks.core_latency_seconds = before;
+    return {peaks, !moved && reply.sample.lost_share < kBusyShare};
+  }
+}
+
+}  // namespace
+
+Peaks machine_peaks(const BackendSetup& setup, Placement& placement, bool measure_again) {
   if (setup.target != "host_cpu" && setup.target != "cuda") return {};
   const BackendSpec backend = parse_backends({}, setup.target).front();
   const BackendFacts facts = load_backend(backend, setup, {});
@@ -19,20 +45,19 @@ Peaks machine_peaks(const BackendSetup& setup, bool measure_again) {
                     fmt::format("{}_{}_{}_threads_{}.json", this_machine().fingerprint,
                                 setup.target, setup.threads, hash_text(identity).substr(0, 8));
   try {
-    if (!measure_again) return peaks_from_json_text(read_file(file));
+    Peaks kept = peaks_from_json_text(read_file(file));
+    const bool moved = placements_differ(kept.core_latency_seconds, placement.usual_latency());
+    if (!measure_again && !moved) return kept;
   } catch (const Error&) {
     // Not measured yet, or damaged.
   }
-  Worker measurer(backend, setup);
-  const Reply reply = measurer.require({Request::Kind::measure_peaks}, "measuring the peaks", 600);
-  // Peaks from a busy moment would flatter every later run.
-  constexpr double kBusyShare = 0.1;
+  const auto [peaks, is_sound] = measure_in_worker(backend, setup, placement);
   try {
-    if (reply.sample.lost_share < kBusyShare) replace_file(file, reply.peaks);
+    if (is_sound) replace_file(file, to_json_text(peaks));
   } catch (const Error&) {
     if (measure_again) throw;  // Otherwise a read-only home costs only the time to measure again.
   }
-  return peaks_from_json_text(reply.peaks);
+  return peaks;
 }
 
 }  // namespace kb

@@ -12,11 +12,6 @@
 
 namespace kb {
 
-bool placements_differ(double first_latency, double second_latency) {
-  const auto [nearer, further] = std::minmax(first_latency, second_latency);
-  return nearer > 0 && further > 2 * nearer;
-}
-
 Path Placement::file_for(int threads) {
   return cache_directory() / "placement" /
          fmt::format("{}_{}_threads", this_machine().fingerprint, threads);
@@ -42,12 +37,14 @@ Placement::~Placement() {
   }
 }
 
-void Placement::wait_until_usual(const std::function<double()>& latency) {
+double Placement::usual_latency() const { return seen_.empty() ? 0 : median(seen_); }
+
+double Placement::wait_until_usual(const std::function<double()>& latency) {
   constexpr size_t kRemembered = 999;  // Rounds: about a minute of measuring.
   constexpr double kFirstPatienceSeconds = 4;
   constexpr double kMostShareOfRun = 0.3;
   constexpr int kRestMicroseconds = 30'000;
-  const double usual = seen_.empty() ? 0 : median(seen_);
+  const double usual = usual_latency();
   double now = latency();
   for (double since = monotonic_seconds(); placements_differ(now, usual);) {
     if (waited_seconds_ > kFirstPatienceSeconds + kMostShareOfRun * (since - start_)) break;
@@ -59,6 +56,7 @@ void Placement::wait_until_usual(const std::function<double()>& latency) {
   }
   if (now > 0) seen_.push_back(now);
   if (seen_.size() > kRemembered) seen_.erase(seen_.begin());
+  return now;
 }
 
 }  // namespace kb

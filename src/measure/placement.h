@@ -20,8 +20,10 @@ class Placement {
 
   static Path file_for(int threads);
 
+  double usual_latency() const;  // 0 if unknown.
   // Rests, which lets the host move the cores, until `latency` is as usual or patience runs out.
-  void wait_until_usual(const std::function<double()>& latency);
+  // Returns its last value.
+  double wait_until_usual(const std::function<double()>& latency);
   double waited_seconds() const { return waited_seconds_; }
 
  private:
@@ -30,8 +32,5 @@ class Placement {
   double start_;
   double waited_seconds_ = 0;
 };
-
-// Both as from core_latency_seconds(); false if either is unknown.
-bool placements_differ(double first_latency, double second_latency);
 
 }  // namespace kb

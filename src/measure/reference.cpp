@@ -112,8 +112,9 @@ Expected expect_real(const Problem& problem, const GemmFacts& facts, double sum,
       spread = std::max(spread, std::abs(exact_function(step.kind, parameter, at) - y));
     }
     error = spread;
-    if (step.kind != EpilogueStep::Kind::relu)
+    if (step.kind != EpilogueStep::Kind::relu) {
       error += 4 * roundoff * std::max(std::abs(x), std::abs(y));
+    }
     if (step.kind != EpilogueStep::Kind::relu && step.kind != EpilogueStep::Kind::bias) {
       error += facts.epilogue_tolerance * std::max(1.0, std::abs(y));
     }

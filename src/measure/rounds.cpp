@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "measure/placement.h"
+#include "machine/machine.h"
 #include "support/statistics.h"
 
 namespace kb {

@@ -105,8 +105,9 @@ std::string TestData::note() const {
 void TestData::fill(std::byte* a, std::byte* b, std::byte* bias) const {
   const auto write = [&](const Factor& factor, std::byte* out) {
     for_each_row(factor, cpus_, [&](int64_t first, int64_t end) {
-      for (int64_t row = first; row < end; ++row)
+      for (int64_t row = first; row < end; ++row) {
         factor.write_row(row, out + row * factor.row_bytes());
+      }
     });
   };
   write(a_, a);
@@ -188,8 +189,9 @@ void TestData::poison(std::byte* c) const {
     for_each_kind_of_row([&](const auto& values, const auto&, const auto& offsets) {
       Scalar* const first = elements + offsets[0];
       std::ranges::transform(values, first, poison_for<Scalar>);
-      for (size_t i = 1; i < offsets.size(); ++i)
+      for (size_t i = 1; i < offsets.size(); ++i) {
         std::copy_n(first, values.size(), elements + offsets[i]);
+      }
     });
   });
 }

@@ -88,12 +88,14 @@ class SetReader {
       entry.tag = text(&node);
     } else if (key == "layouts" || key == "layout") {
       group.layouts.clear();
-      for (const auto* one : one_or_many(node, key))
+      for (const auto* one : one_or_many(node, key)) {
         group.layouts.push_back(parse_layout(text(one)));
+      }
     } else if (key == "dtypes" || key == "dtype") {
       group.dtypes.clear();
-      for (const auto* one : one_or_many(node, key))
+      for (const auto* one : one_or_many(node, key)) {
         group.dtypes.push_back(operand_dtype(text(one)));
+      }
       if (one_dtype_) group.dtypes.resize(1);
     } else if (key == "raw_accumulators") {
       group.common.raw = value_of<bool>(node, key, "true or false");

@@ -47,8 +47,9 @@ std::string conflict_between(const Provenance& first, const Provenance& second) 
   Provenance::Facts there = comparable(second);
   for (const auto& [name, value] : there) here.try_emplace(name);
   for (const auto& [name, value] : here) {
-    if (value != there[name])
+    if (value != there[name]) {
       return fmt::format("{} ('{}' against '{}')", name, value, there[name]);
+    }
   }
   return {};
 }

@@ -57,8 +57,9 @@ std::string csv_cell(std::string_view text) {
 
 std::string csv_line(const std::vector<std::string>& cells) {
   std::string line;
-  for (size_t i = 0; i < cells.size(); ++i)
+  for (size_t i = 0; i < cells.size(); ++i) {
     line.append(i > 0 ? "," : "").append(csv_cell(cells[i]));
+  }
   return line + '\n';
 }
 

@@ -139,8 +139,9 @@ TEST_F(CompiledTest, AblationMeasuresOnlyBuildsThatDiffer) {
   EXPECT_THAT(outcome.out, testing::ContainsRegex("-DUNUSED +identical code +identical code"));
   EXPECT_THAT(outcome.out, testing::ContainsRegex("-ffast-math +[-+][0-9.]+% \\["));
   std::vector<std::string> labels;
-  for (const CsvRecord& row : parse_records(read_file(folder_ / "out.csv")))
+  for (const CsvRecord& row : parse_records(read_file(folder_ / "out.csv"))) {
     labels.push_back(row.at("backend"));
+  }
   EXPECT_THAT(labels, ElementsAre("none", "only -ffast-math", "all", "without -ffast-math"));
 }
 

@@ -88,8 +88,9 @@ TEST(Narrowing, RoundsEveryTieToEvenOnAnyNumberOfThreads) {
       const float tie = widen(bits) + (widen(bits + 1) - widen(bits)) / 2;
       values.insert(values.end(),
                     {-widen(bits), std::nextafter(tie, 0.0F), tie, std::nextafter(tie, INFINITY)});
-      for (const int result : {bits | 0x8000, +bits, bits + bits % 2, bits + 1})
+      for (const int result : {bits | 0x8000, +bits, bits + bits % 2, bits + 1}) {
         expected.push_back(result);
+      }
     }
     for (size_t i = 0; i < values.size(); ++i) ASSERT_EQ(narrow_one(values[i]), expected[i]);
     for (const int threads : {1, 3}) {

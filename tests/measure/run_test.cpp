@@ -9,8 +9,9 @@ namespace kb {
 namespace {
 
 bool soon(const std::function<bool()>& condition) {
-  for (int i = 0; i < 3000 && !condition(); ++i)
+  for (int i = 0; i < 3000 && !condition(); ++i) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
   return condition();
 }
 
@@ -101,8 +102,9 @@ TEST_F(Running, TheUsersOpenMpSettingsChangeNothing) {
   const auto plain = rows_of(arguments);
   const auto set =
       rows_of(arguments, {"OMP_PROC_BIND=true", "OMP_NUM_THREADS=1", "OMP_THREAD_LIMIT=1"});
-  for (const char* column : {"threads", "kernel", "host", "ok"})
+  for (const char* column : {"threads", "kernel", "host", "ok"}) {
     EXPECT_EQ(set.at(0).at(column), plain.at(0).at(column));
+  }
 }
 
 TEST_F(Running, AWorkloadEndsWithItsTotals) {

@@ -74,8 +74,9 @@ TEST(Sampling, AFixedCountIsExact) {
   for (const int samples : {1, 3, 8, 10, 101}) {
     Effort effort = kEffort;
     effort.samples = samples;
-    for (const double call : {1e-6, 0.1, 5.0})
+    for (const double call : {1e-6, 0.1, 5.0}) {
       EXPECT_EQ(play(effort, call, false).samples, samples);
+    }
   }
 }
 

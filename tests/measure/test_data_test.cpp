@@ -42,8 +42,9 @@ struct Product {
   static std::vector<double> values(Dtype dtype, const std::vector<std::byte>& bytes) {
     std::vector<double> decoded(bytes.size() / size_of(dtype));
     with_scalar(dtype, [&]<class Scalar>(Scalar) {
-      for (size_t i = 0; i < decoded.size(); ++i)
+      for (size_t i = 0; i < decoded.size(); ++i) {
         decoded[i] = value_of(reinterpret_cast<const Scalar*>(bytes.data())[i]);
+      }
     });
     return decoded;
   }

@@ -18,8 +18,9 @@ TEST(Csv, ReadsBackWhateverWasWritten) {
   std::vector<std::string> cells(6000);
   std::string text = "left,key,right\n";
   for (size_t i = 0; i < cells.size(); ++i) {
-    for (size_t size = random() % 6; size > 0; --size)
+    for (size_t size = random() % 6; size > 0; --size) {
       cells[i] += alphabet[random() % alphabet.size()];
+    }
     if (i % 2 == 1) text += csv_line({cells[i - 1], "row", cells[i]});
   }
   CsvReader reader(text, "file", {"key"});

@@ -63,8 +63,9 @@ TEST_F(Logs, OfOnednnHoldInnerProductsAndGemmCalls) {
       "dst_f32::blocked:ab:f0,lda:20 attr-scales:src:common:2 attr-post-ops:sum:1 ,,5x7:7x6,1\n";
   EXPECT_THAT(import(log), ElementsAre("8x24x16:NT f32>f32 *1", "8x16x24:NN f32>f32 *1",
                                        "24x16x8:TN f32>f32 *1", "5x6x7:TT f32>f32 *1"));
-  for (const char* const word : {"alpha", "beta", "strides"})
+  for (const char* const word : {"alpha", "beta", "strides"}) {
     EXPECT_THAT(notices_, HasSubstr(word));
+  }
   EXPECT_THAT(notices_, Not(HasSubstr("bias")));
 }
 

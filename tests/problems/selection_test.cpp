@@ -109,8 +109,9 @@ TEST(Requantize, DefaultScaleSpreadsResultsOverI8) {
     int large = 0;
     for (int trial = 0; trial < 1000; ++trial) {
       int sum = 0;
-      for (int i = 0; i < k; ++i)
+      for (int i = 0; i < k; ++i) {
         sum += static_cast<int8_t>(random()) * static_cast<int8_t>(random());
+      }
       saturated += std::abs(sum * scale) > 127;
       large += std::abs(sum * scale) > 64;
     }

@@ -41,8 +41,9 @@ class MergeTest : public ProgramTest {
 TEST_F(MergeTest, RestoresTheOrderAndKeepsEachHost) {
   ASSERT_EQ(run({"merge", "3.csv", "1.csv", "2.csv", "1.csv", "-o", "all.csv"}).exit_code, 0);
   std::string found;
-  for (CsvRecord& row : parse_records(read_file("all.csv")))
+  for (CsvRecord& row : parse_records(read_file("all.csv"))) {
     found += row["index"] + row["host"] + ' ';
+  }
   EXPECT_EQ(found, "0host1 1host2 2host2 3host1 4host3 ");
   EXPECT_EQ(read_provenance("all.csv").value().hosts.size(), 3);
   EXPECT_EQ(run({"merge", "1.csv", "2.csv", "3.csv", "-o", "-"}).out, read_file("all.csv"));

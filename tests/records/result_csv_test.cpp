@@ -66,8 +66,9 @@ TEST(ResultCsv, RandomRowsSurviveWritingAndReading) {
   }
   const std::vector<ResultRow> back = parse_results(result_text(rows), "f");
   EXPECT_EQ(result_text(back), result_text(rows));
-  for (size_t i = 0; i < rows.size(); ++i)
+  for (size_t i = 0; i < rows.size(); ++i) {
     EXPECT_EQ(back.at(i).entry.problem, rows[i].entry.problem);
+  }
 }
 
 TEST(ResultCsv, OnlyTheIntensityTellsAForeignRowsResultType) {

@@ -40,8 +40,9 @@ TEST_F(FormatOneTest, TheHistoryAndItsSweepFileOpen) {
   EXPECT_EQ(baseline.origin_of(baseline.rows().at(0)).code.spec, "native:label=ours");
 
   std::vector<StoredRun> runs;
-  for (const std::string& name : history.run_names())
+  for (const std::string& name : history.run_names()) {
     runs.push_back(read_run(history.run_folder(name)));
+  }
   EXPECT_EQ(runs.at(1).slower_since.at(identity_of(baseline.rows().at(0))), "20270102T132920Z");
   EXPECT_NEAR(find_trends(runs).at(0).points.at(1).change_percent.value(), 94.8, 0.1);
 

@@ -137,8 +137,9 @@ TEST_F(Report, HasEverySectionAndNeedsNoOtherFile) {
     EXPECT_THAT(page, HasSubstr(words));
   }
   EXPECT_LT(page.find("gemm_999_"), page.find("gemm_1_1_1_"));
-  for (const char* const link : {"src=", "<link", "url(", "@import"})
+  for (const char* const link : {"src=", "<link", "url(", "@import"}) {
     EXPECT_THAT(page, Not(HasSubstr(link)));
+  }
 }
 
 TEST_F(Report, WeighsAWorkloadByItsCounts) {
@@ -165,8 +166,9 @@ TEST_F(Report, MarksTheRunWhereAHistoryChanged) {
 }
 
 TEST_F(Report, TakesAFolderOfRepeatedRunsAsATrend) {
-  for (int i = 10; i < 20; ++i)
+  for (int i = 10; i < 20; ++i) {
     write_run(fmt::format("results/{}.csv", i), {cube_row(64, "native", 10.0 * i)});
+  }
   std::filesystem::create_symlink("19.csv", "results/latest.csv");
   replace_file("results/notes.csv", "a,b\n");
   const Results results({"results"}, 365);
@@ -278,8 +280,9 @@ constexpr const char* kReader = R"(<script>
 </script>)";
 
 TEST_F(Report, SortsFiltersAndKeepsLabelsApartInChromium) {
-  if (run_command({"sh", "-c", "command -v chromium"}).exit_code != 0)
+  if (run_command({"sh", "-c", "command -v chromium"}).exit_code != 0) {
     GTEST_SKIP() << "no chromium";
+  }
   const std::string long_label =
       "onednn:exe=/a/rather/long/path/to/another/build/of/kernel-bench,env=A=WWWWWWWW";
   std::vector<ResultRow> rows;

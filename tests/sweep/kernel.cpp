@@ -27,8 +27,9 @@ void multiply(const kb_problem* problem, const kb_operands* operands) {
 void run(const kb_problem* problem, const kb_operands* operands, void* /*state*/) {
   static const bool is_slow =
       std::strcmp(VERSION, "slow") == 0 || std::getenv("SLOW_MACHINE") != nullptr;
-  for (int pass = is_slow && problem->m == 32 ? 8 : 1; pass > 0; --pass)
+  for (int pass = is_slow && problem->m == 32 ? 8 : 1; pass > 0; --pass) {
     multiply(problem, operands);
+  }
   if (std::strcmp(VERSION, "wrong") == 0) static_cast<float*>(operands->c)[0] += 1;
 }
 

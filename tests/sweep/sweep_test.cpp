@@ -31,8 +31,9 @@ class SweepTest : public ProgramTest {
   }
   static std::vector<std::string> runs() {
     std::vector<std::string> names;
-    for (const auto& entry : fs::directory_iterator("my sweep/history/runs"))
+    for (const auto& entry : fs::directory_iterator("my sweep/history/runs")) {
       names.push_back(entry.path().filename());
+    }
     std::ranges::sort(names);
     return names;
   }

@@ -69,8 +69,9 @@ class GnuplotRun {
       } else if (line.starts_with("<g onmousemove=")) {
         svg += "<g>" + element("title", escaped(tip_named_in(line))) + '\n';
       } else {
-        if (line.starts_with("<g fill=") && line.find('>') + 1 == line.size())
+        if (line.starts_with("<g fill=") && line.find('>') + 1 == line.size()) {
           open_group = svg.size();
+        }
         svg.append(line.starts_with("<g id=\"gnuplot_") ? "<g>" : line) += '\n';
       }
     }
@@ -111,8 +112,9 @@ std::vector<std::string> draw_inline(std::span<const Chart> charts) {
     constexpr std::string_view kEnd = "</defs>";
     const size_t first = elements[i].find("<defs>");
     const size_t end = elements[i].find(kEnd);
-    if (first < end && end != std::string::npos)
+    if (first < end && end != std::string::npos) {
       elements[i].erase(first, end + kEnd.size() - first);
+    }
   }
   if (elements.size() == charts.size()) return elements;
   throw Error("gnuplot drew {} of {} charts", elements.size(), charts.size());

@@ -60,8 +60,9 @@ struct Frame {
 
   explicit Frame(const Chart& chart) {
     int widest_tick = 4;
-    for (const Axis::Tick& tick : chart.y.ticks)
+    for (const Axis::Tick& tick : chart.y.ticks) {
       widest_tick = std::max(widest_tick, length_of(tick.text));
+    }
     left = std::min(chart.width / 2,
                     widest_tick * kCharacterWidth + (chart.y.title.empty() ? 16 : 40));
     right = chart.width - 18;
@@ -152,8 +153,9 @@ class ChartWriter {
     std::string ticks;
     for (const auto& [at, words] : axis.ticks) {
       std::string format;  // gnuplot takes a tick's text for a printf format.
-      for (const char c : shortened(words, chart_.width / 2 - 16))
+      for (const char c : shortened(words, chart_.width / 2 - 16)) {
         format.append(c == '%' ? 2 : 1, c);
+      }
       ticks += fmt::format("{}{} {:e}", ticks.empty() ? "" : ",", gnuplot_string(format), at);
     }
     script_.text += fmt::format(

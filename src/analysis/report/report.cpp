@@ -66,8 +66,9 @@ Section trend_section(const Results& results) {
       const bool was_measured = std::ranges::any_of(trend.points, [](const Trend::Point& point) {
         return point.row->status != Status::unsupported;
       });
-      if (was_measured && (timeline.is_history || trend.points.size() > 1))
+      if (was_measured && (timeline.is_history || trend.points.size() > 1)) {
         order.emplace_back(&timeline, &trend);
+      }
     }
   }
   std::ranges::stable_sort(order, std::greater(), [](const auto& pair) {
@@ -171,8 +172,9 @@ std::vector<std::string> write_report(const ReportRequest& request) {
   for (const std::string& notice : notices) header += element("p", escaped(notice), "class=notice");
   std::erase_if(sections, [](const Section& section) { return section.markup.empty(); });
   std::string links;
-  for (const Section& section : sections)
+  for (const Section& section : sections) {
     links += element("a", section.title, "href=#" + section.id);
+  }
 
   std::string page = fmt::format(
       R"(<!DOCTYPE html>

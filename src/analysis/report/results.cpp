@@ -168,8 +168,9 @@ void Results::name_series() {
   std::array<std::set<std::string>, std::tuple_size_v<Parts>> values;
   for (ShownRow& shown : rows) {
     Parts parts = parts_of(*shown.row);
-    if (parts[0].empty() || overlapping.contains(shown.file))
+    if (parts[0].empty() || overlapping.contains(shown.file)) {
       parts.back() = file_names.at(shown.file);
+    }
     const auto [found, is_new] = numbers.try_emplace(parts, numbers.size());
     shown.series = found->second;
     for (size_t i = 0; is_new && i < parts.size(); ++i) {

@@ -51,8 +51,9 @@ void draw_named(Chart& chart, SpeedupsBySeries& speedups, const std::vector<std:
   const auto lanes = static_cast<double>(speedups.size());
   chart.x = speedup_axis(speedups, 6);
   chart.y = {.low = 0.4 - lines, .high = 0.6};
-  for (const std::string& name : names)
+  for (const std::string& name : names) {
     chart.y.ticks.push_back({-1.0 * chart.y.ticks.size(), name});
+  }
   chart.plot_height = static_cast<int>(lines * std::min(14 + 7 * lanes, 42.0)) + 10;
   chart.layers.push_back(
       {Layer::Style::line, {.colour = kInk}, {{1, chart.y.low}, {1, chart.y.high}}});

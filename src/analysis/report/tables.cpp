@@ -137,9 +137,10 @@ std::string changes_table(const Results& results) {
   for (const Timeline& timeline : results.timelines) {
     for (const Trend& trend : timeline.trends) {
       for (const Trend::Point& point : trend.points) {
-        if (point.change_percent)
+        if (point.change_percent) {
           changes.push_back(
               {run_label(timeline.runs[point.run]), &point, timeline.runs[point.run].name});
+        }
       }
     }
   }

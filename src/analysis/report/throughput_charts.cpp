@@ -35,8 +35,9 @@ RowList thinned(RowList rows, const Chart& chart, Place place) {
     RowList kept;
     for (const ShownRow* const shown : rows) {
       const Mark mark = place(shown);
-      if (taken.emplace(shown->series, cell(chart.x, mark.x), cell(chart.y, mark.y)).second)
+      if (taken.emplace(shown->series, cell(chart.x, mark.x), cell(chart.y, mark.y)).second) {
         kept.push_back(shown);
+      }
     }
     rows = std::move(kept);
   }
@@ -80,8 +81,9 @@ void interleave_points(Chart& chart) {
       if (!is_crowded(i)) continue;
       Layer part{Layer::Style::points, chart.layers[i].pen};
       std::vector<Mark>& marks = chart.layers[i].marks;
-      for (size_t at = round; at < marks.size(); at += kRounds)
+      for (size_t at = round; at < marks.size(); at += kRounds) {
         part.marks.push_back(std::move(marks[at]));
+      }
       if (round + 1 == kRounds) marks.clear();  // The layer stays for its legend.
       chart.layers.push_back(std::move(part));
     }
@@ -96,7 +98,8 @@ struct Roof {
 
 std::optional<Roof> roof_of(const Platform& platform, Dtype dtype) {
   if (!platform.peaks) return std::nullopt;
-  const auto& [rates, bandwidths] = *platform.peaks;
+  const auto& rates = platform.peaks->operations_per_second;
+  const auto& bandwidths = platform.peaks->bandwidths;
   if (!rates.contains(dtype) || bandwidths.empty()) return std::nullopt;
   const Roof roof{
       rates.at(dtype) * 1e-9, bandwidths.back().bytes_per_second * 1e-9,

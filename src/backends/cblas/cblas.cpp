@@ -35,8 +35,9 @@ class CblasGemm : public HostGemm {
     if (routine_.unsigned_a) notes.emplace_back("includes our pass over A from i8 to u8");
     if (narrows) notes.push_back(narrowing_note(problem.result));
     if (team_ > 1) notes.emplace_back("our threads share out the batch");
-    if (library.kernels() == "generic")
+    if (library.kernels() == "generic") {
       notes.push_back(library.name() + " has no kernels for this CPU");
+    }
     facts.note = join(notes, "; ");
     facts.kernel = routine_.symbol + (library.kernels().empty() ? "" : ":" + library.kernels());
     facts.narrow_b = routine_.narrow_b;

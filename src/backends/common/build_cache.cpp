@@ -76,8 +76,9 @@ Build cached_build(const std::string& recipe, const std::string& place, const Bu
   if (!made || std::ranges::any_of(read, edited_meanwhile)) {
     throw Error("a source file changed while it was being compiled");
   }
-  for (const auto& file : fs::directory_iterator(draft.path))
+  for (const auto& file : fs::directory_iterator(draft.path)) {
     fsync(Descriptor(file, O_RDONLY).get());
+  }
   // This fails where another run was quicker, and its folder is as good.
   if (rename(draft.path.c_str(), made->folder.c_str()) != 0 && !fs::exists(made->folder)) {
     throw Error("cannot create {}: {}", made->folder.string(), std::strerror(errno));
@@ -137,8 +138,9 @@ Path dump_folder(const BackendSetup& setup, const Problem& problem, const std::s
   std::string name = prefix + keys;
   std::ranges::replace_if(
       name, [](unsigned char c) { return !std::isalnum(c) && !std::strchr("+-=.", c); }, '_');
-  if (name.size() > kLongestName)
+  if (name.size() > kLongestName) {
     name = name.substr(0, kLongestName) + hash_text(keys).substr(0, 8);
+  }
   return Path(setup.dump_dir) / problem.name() / name;
 }
 

@@ -97,8 +97,9 @@ std::vector<std::string> FlagSets::expand(const std::string& text,
     const bool is_value = after_flag && word.find_first_of("=/") < word.find("+-");
     // A flag runs to the end of its word, since it may hold a + itself.
     const size_t flag = word.starts_with('-') || is_value ? 0 : word.find("+-");
-    for (const std::string& name : split(word.substr(0, flag), "+"))
+    for (const std::string& name : split(word.substr(0, flag), "+")) {
       append_set(name, version, {}, flags);
+    }
     after_flag = flag != std::string::npos;
     if (after_flag) flags.push_back(word.substr(flag + (flag > 0)));
   }
@@ -108,18 +109,21 @@ std::vector<std::string> FlagSets::expand(const std::string& text,
 void FlagSets::append_set(const std::string& name, const std::string& version, Words users,
                           Words& flags) const {
   constexpr size_t kMostFlags = 10000;
-  if (!sets_.contains(name))
+  if (!sets_.contains(name)) {
     throw Error("unknown flag set '{}'; the sets are: {}", name, keys_of(sets_));
+  }
   if (std::ranges::count(users, name) > 0) throw Error("the flag set '{}' uses itself", name);
-  if (flags.size() > kMostFlags)
+  if (flags.size() > kMostFlags) {
     throw Error("the flag set '{}' makes over {} flags", name, kMostFlags);
+  }
   users.push_back(name);
   auto set = sets_.at(name);
   for (const std::string& used : set["uses"]) append_set(used, version, users, flags);
   std::ranges::copy(set["common"], std::back_inserter(flags));
   for (const auto& [compiler, mark] : compilers_) {
-    if (version.find(mark) != std::string::npos)
+    if (version.find(mark) != std::string::npos) {
       std::ranges::copy(set[compiler], std::back_inserter(flags));
+    }
   }
 }
 

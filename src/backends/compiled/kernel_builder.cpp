@@ -152,12 +152,14 @@ void KernelBuilder::dump(const Problem& problem) const {
   const Path folder = dump_folder(setup_, problem, "compiled");
   write_sources(problem, folder);
   replace_file(folder / "flags.txt", join(flags_, " ") + '\n');
-  for (const char* stale : {"kernel.s", "kernel.so", "error.txt"})
+  for (const char* stale : {"kernel.s", "kernel.so", "error.txt"}) {
     std::filesystem::remove(folder / stale);
+  }
   try {
     const Path built = build(problem).folder;
-    for (const char* file : {"kernel.s", "kernel.so"})
+    for (const char* file : {"kernel.s", "kernel.so"}) {
       replace_file(folder / file, read_file(built / file));
+    }
   } catch (const CompileError& error) {
     replace_file(folder / "error.txt", error.output);
   }

@@ -27,8 +27,9 @@ const Library& cublaslt_library() {
 
 void check_cuda(CUresult status, const char* function) {
   if (status == CUDA_SUCCESS) return;
-  if (status == CUDA_ERROR_OUT_OF_MEMORY)
+  if (status == CUDA_ERROR_OUT_OF_MEMORY) {
     throw Unsupported("the device has too little free memory");
+  }
   const char* reason = nullptr;
   KB_CUDA_FUNCTION(cuda_driver, cuGetErrorString)(status, &reason);
   throw Error("{} failed with error {}: {}", function, static_cast<int>(status),

@@ -58,8 +58,9 @@ Device::Device(const std::string& name) {
   } catch (const Error& reason) {
     throw Error("no CUDA driver or device was found: {}", reason.what());
   }
-  if (number >= count)
+  if (number >= count) {
     throw Error("no CUDA device {} was found: there are {}, from 0", number, count);
+  }
   int version = 0;
   KB_CU(cuDriverGetVersion, &version);
   if (version / 1000 < CUDA_VERSION / 1000) {
@@ -81,8 +82,9 @@ Device::Device(const std::string& name) {
   CUmodule module = nullptr;
   KB_CU(cuModuleLoadData, &module, std::string(cuda_kernel_files().front().text).c_str());
   module_.reset(module, KB_CUDA_FUNCTION(cuda_driver, cuModuleUnload));
-  for (const char* kernel : {"pack", "crop", "stream"})
+  for (const char* kernel : {"pack", "crop", "stream"}) {
     KB_CU(cuModuleGetFunction, &kernels_[kernel], module, kernel);
+  }
 }
 
 int Device::attribute(CUdevice_attribute which) const {

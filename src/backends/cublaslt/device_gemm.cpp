@@ -39,8 +39,9 @@ DeviceGemm::DeviceGemm(const Device& device, const Problem& problem, bool tf32)
   plan();
   std::vector<std::string> notes;
   if (tf32_) notes.emplace_back("TF32: operands keep 10 bits of mantissa");
-  if (packed_a_.address() != 0 || packed_b_.address() != 0)
+  if (packed_a_.address() != 0 || packed_b_.address() != 0) {
     notes.emplace_back("includes our copy into layout NT, padded");
+  }
   if (problem.result == Dtype::i8) notes.push_back(narrowing_note(Dtype::i8));
   facts.note = join(notes, "; ");
   facts.error_scale = tensor_core_error_scale(problem, tf32_);
@@ -55,10 +56,12 @@ void DeviceGemm::plan() {
     if (!runs_of_a(problem_).has_form) packed_a_ = DeviceMemory(inner_.a_bytes());
     if (!runs_of_b(problem_).has_form) packed_b_ = DeviceMemory(inner_.b_bytes());
   }
-  if (matmul_->algorithms() == 0)
+  if (matmul_->algorithms() == 0) {
     throw Unsupported("cuBLASLt has no algorithm for this problem on this device");
-  if (inner_.n != problem_.n || inner_.result != problem_.result)
+  }
+  if (inner_.n != problem_.n || inner_.result != problem_.result) {
     sums_ = DeviceMemory(inner_.c_bytes());
+  }
 }
 
 std::vector<double> DeviceGemm::time_algorithms(bool random_operands) {

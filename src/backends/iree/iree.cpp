@@ -50,8 +50,9 @@ class IreeBackend : public Backend {
     require_writable_folders(setup_);
     compiler_.refresh();
     const std::string runtime_version = iree_runtime_version(runtime_.python);
-    if (runtime_version.empty())
+    if (runtime_version.empty()) {
       throw iree_missing("IREE's runtime in " + runtime_.python.string());
+    }
     return {hash_text(compiler_.version() + join(flags_, " ") + runtime_version),
             {{"compiler", compiler_.program()},
              {"version", join(split(compiler_.version(), " \n"), " ")},
@@ -81,8 +82,9 @@ class IreeBackend : public Backend {
     try {
       gemm = start_iree_runner(runtime_, folder / "gemm.vmfb", problem);
     } catch (const NoIreeDevice& absent) {
-      if (on_cpu())
+      if (on_cpu()) {
         throw Error("IREE cannot open the device {}: {}", runtime_.device, absent.what());
+      }
       Unsupported skip("{}, but there is no device '{}' to run it", compiled, runtime_.device);
       skip.code_hash = md5;
       throw Unsupported(skip);
@@ -139,8 +141,9 @@ class IreeBackend : public Backend {
       // IREE 3.14 has no description of sm_90 or sm_100, though it has of earlier and later GPUs.
       const bool undescribed = error.output.find("missing GPU target") != std::string::npos;
       if (!undescribed ||
-          !(target_.architecture.starts_with("sm_9") || target_.architecture.starts_with("sm_1")))
+          !(target_.architecture.starts_with("sm_9") || target_.architecture.starts_with("sm_1"))) {
         throw;
+      }
     }
     compile(merge_iree_flags(flags, {fmt::format("iree-cuda-target={}", kPortableCuda)}));
     return kPortableCuda;

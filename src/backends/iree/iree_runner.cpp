@@ -97,8 +97,9 @@ class IreeGemm : public Gemm {
     if (status < 0) return Error("IREE's runtime died: {}", strsignal(-status));
     // The exception follows the traceback's indented lines.
     for (const std::string& line : split(runner_->output(), "\n")) {
-      if (line[0] != ' ' && !line.starts_with("Traceback"))
+      if (line[0] != ' ' && !line.starts_with("Traceback")) {
         return Error("IREE's runtime failed: {}", line);
+      }
     }
     return Error("IREE's runtime ended with status {}", status);
   }

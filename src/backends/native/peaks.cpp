@@ -59,8 +59,9 @@ double read_rate(const KernelTable& table, const char* memory, int64_t bytes, in
   const int64_t share = bytes / threads;
   const int64_t passes = divide_up(8 << 20, share);
   return rate_together(threads, [&](int thread) {
-    for (int64_t pass = 0; pass < passes; ++pass)
+    for (int64_t pass = 0; pass < passes; ++pass) {
       table.read(memory + thread * share, share, prefetch);
+    }
     return 1.0 * passes * share;
   });
 }

@@ -142,8 +142,9 @@ class BatchFileReader {
         call = {.tag = word.substr(0, star), .count = count == 0 ? 0 : checked_count(count)};
       }
     }
-    if (!is_matmul_sizes(sizes) && !is_inner_product_sizes(sizes))
+    if (!is_matmul_sizes(sizes) && !is_inner_product_sizes(sizes)) {
       return workload_.skip_unreadable();
+    }
     double cases = 1;
     for (const auto& [key, values] : options_) cases *= static_cast<double>(values.size());
     if ((cases_ += cases) > kMaxBenchdnnCases) {

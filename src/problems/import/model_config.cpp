@@ -79,8 +79,9 @@ const Architecture& architecture_of(const Json& config) {
   }
   if (found != std::end(kArchitectures) && !has_experts) return *found;
   std::vector<std::string> known;
-  for (const Architecture& architecture : kArchitectures)
+  for (const Architecture& architecture : kArchitectures) {
     known.emplace_back(architecture.model_type);
+  }
   throw Error(
       "cannot derive the GEMMs of the architecture '{}'{}; a verbose log of a run works "
       "for any model. The known ones are {}",
@@ -173,8 +174,9 @@ void read_model_config(std::string_view text, Workload& workload) {
   }
   workload.remark(
       "linear layers only, without biases or attention's own products; the head sees every token");
-  if (is_nested || states(whole, "vision_config"))
+  if (is_nested || states(whole, "vision_config")) {
     workload.remark("only the language model is taken");
+  }
   if (states(whole, "quantization_config")) {
     workload.remark("the weights' quantization is ignored; --dtype chooses another type");
   }

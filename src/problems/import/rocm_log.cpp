@@ -131,8 +131,9 @@ bool read_command(std::string_view arguments, RocmCall read, Workload& workload)
     if (value.empty() && !is_option(word)) value = std::exchange(word, next_word());
     if (value.ends_with(';')) value.remove_suffix(1);
     read.set(key, unquoted(value));
-    while (!word.empty() && !is_option(word) && word[0] != '#' && word[0] != '|')
+    while (!word.empty() && !is_option(word) && word[0] != '#' && word[0] != '|') {
       word = next_word();
+    }
   }
   add_rocm_call(read, workload);
   return true;

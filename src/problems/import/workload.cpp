@@ -89,8 +89,9 @@ void Workload::add(Call call) {
                               : std::max(count, call.count);
   }
   for (size_t way = 0; call.approximations >> way != 0; ++way) {
-    if ((call.approximations >> way & 1) != 0)
+    if ((call.approximations >> way & 1) != 0) {
       approximated_[way] += static_cast<double>(call.count);
+    }
   }
 }
 

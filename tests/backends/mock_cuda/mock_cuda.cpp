@@ -178,8 +178,9 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t, cublasLtMatmulDe
           0);
   if (!product.supported()) return CUBLAS_STATUS_NOT_SUPPORTED;
   *count = std::min(most, 3);
-  for (int i = 0; i < *count; ++i)
+  for (int i = 0; i < *count; ++i) {
     results[i] = {.algo = {{static_cast<uint64_t>(i)}}, .state = CUBLAS_STATUS_SUCCESS};
+  }
   return CUBLAS_STATUS_SUCCESS;
 }
 

@@ -17,7 +17,8 @@ foreach(level ${BUILT_ISA_LEVELS})
 endforeach()
 
 file(GLOB hashed CONFIGURE_DEPENDS
-  *.cpp *.h ${native}/kernels/*.h ${native}/isa/* ${src}/backends/epilogue/*.h)
+  *.cpp *.h ${native}/kernels/*.h ${native}/isa/* ${src}/backends/epilogue/*.h
+  ${src}/support/rounding.h)
 set(hash_file ${GENERATED_DIR}/native_hash.inc)
 add_custom_command(OUTPUT ${hash_file}
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${hash_file} "-DSALT=${salt}" "-DSOURCES=${hashed}"

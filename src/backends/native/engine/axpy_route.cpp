@@ -34,8 +34,9 @@ Block TaskRunner::padded(const Block& b) const {
   char* copy = packed_b_.front().data;
   const int64_t row_bytes = b.lines * family_.element_bytes;
   const int64_t stride = round_up(row_bytes, kCacheLine);
-  for (int64_t k = 0; k < b.depth; ++k)
+  for (int64_t k = 0; k < b.depth; ++k) {
     std::memcpy(copy + k * stride, b.data + k * b.stride, row_bytes);
+  }
   std::memset(copy + b.depth * stride, 0, (-b.depth & (family_.word_depth - 1)) * stride);
   return {copy, stride, b.lines, b.depth};
 }

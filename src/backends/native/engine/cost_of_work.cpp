@@ -152,8 +152,9 @@ class WorkCounter {
     // The sums of axpy begin as zeros in memory.
     const double zeroing =
         plan_.route == Route::axpy ? sum_vectors() + size_.rows * kCallCycles : 0;
-    if (!plan_.transposes_c())
+    if (!plan_.transposes_c()) {
       return zeroing + sum_vectors() / rates_.merge + kRowCycles * size_.rows;
+    }
     const double c_vectors = 1.0 * size_.columns * vectors_of(size_.rows);
     const double squares = vectors_of(size_.rows) * vectors_of(size_.columns);
     return zeroing + squares * family_.lanes / rates_.turn +

@@ -73,8 +73,9 @@ int64_t block_depth(const Plan& plan, int64_t block_words, const CostModel& mode
   double least = std::sqrt(3.2 * block_words);
   // Rows of B that lie along N are read in longer runs in a shallower block. That costs more visits
   // to the sums, and so pays where those are few.
-  if (!plan.product.b_along_k && plan.spills)
+  if (!plan.product.b_along_k && plan.spills) {
     least = std::min(least, 16 * std::sqrt(plan.task.rows));
+  }
   const int64_t words = std::max<int64_t>(block_words / columns, least);
   return plan.stages_a() ? std::min(words, l1_words * 2 / 3 / kTileRows) : words;
 }

@@ -135,8 +135,9 @@ void TaskRunner::StripPass::multiply_spaced(int64_t first, int64_t strips, int64
   const int64_t sums_spacing = runner_.keeps_sums_ ? spacing : runner_.spaced_strips_;
   multiply({first, spacing, 1}, kTileRows, strips,
            {sums_of(first, 0), sums_spacing * stride, stride});
-  for (int64_t r = 0; r < kTileRows; ++r)
+  for (int64_t r = 0; r < kTileRows; ++r) {
     merge(first + r * spacing, r * runner_.spaced_strips_, strips);
+  }
 }
 
 inline void TaskRunner::StripPass::multiply_adjacent(int64_t first, int64_t rows) {
@@ -155,8 +156,9 @@ inline void TaskRunner::StripPass::multiply(StripRows<int64_t> rows, int64_t hei
   const StripRows<const char*> a = {a_.data + rows.data * a_.stride, rows.stride * a_.stride,
                                     rows.next * a_.stride};
   StripRows<char*> out = sums;
-  if (to_c_)
+  if (to_c_) {
     out = {c_.data + rows.data * c_.stride, rows.stride * c_.stride, rows.next * c_.stride};
+  }
   strips_.a = a;
   if (stages_strips_) strips_.a = {runner_.staged_a_.data, runner_.staged_a_.stride};
   strips_.ahead = a;
@@ -187,8 +189,9 @@ inline void TaskRunner::StripPass::multiply(StripRows<int64_t> rows, int64_t hei
       strips_.ahead.data = source + distance + panels.first * panel_ahead_;
       strips_.out.data = out.data + i * out.next + column * bytes_of(strips_.result);
       if (bias_ != nullptr) strips_.bias = bias_ + column * family_.word_bytes;
-      if (!visit_.first)
+      if (!visit_.first) {
         strips_.earlier.data = sums.data + i * sums.next + column * family_.word_bytes;
+      }
       runner_.tiles_.multiply[height - 1][panels.vectors - 1](strips_);
     };
     if (whole_.count > 0) multiply_panels(whole_);

@@ -35,8 +35,9 @@ struct Avx2 : Unmasked {
     constexpr I32 kIndex = {0, 1, 2, 3, 4, 5, 6, 7};
     const int whole = static_cast<int>(bytes / 4);
     uint32_t rest = 0;
-    for (int64_t i = bytes - 1; i >= whole * 4; --i)
+    for (int64_t i = bytes - 1; i >= whole * 4; --i) {
       rest = rest << 8 | static_cast<uint8_t>(from[i]);
+    }
     const __m256i words =
         _mm256_maskload_epi32(reinterpret_cast<const int*>(from), (__m256i)(kIndex < whole));
     return words | (__m256i)((U32)(kIndex == whole) & rest);

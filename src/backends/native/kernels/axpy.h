@@ -65,8 +65,9 @@ void multiply_axpy(const AxpyStrip& strip) {
     const char* ahead = strip.ahead + sweep * kDepth * strip.b_stride + panel * strip.ahead_step;
     do {
       KB_UNROLL for (int k = 0; k < (kPrefetches ? kDepth : 0); ++k) {
-        KB_UNROLL for (int at = 0; at < kPanelBytes; at += kCacheLine)
-            prefetch(b_rows.of(ahead, k) + at);
+        KB_UNROLL for (int at = 0; at < kPanelBytes; at += kCacheLine) {
+          prefetch(b_rows.of(ahead, k) + at);
+        }
       }
       V columns[kVectors];
       KB_UNROLL for (int v = 0; v < kVectors; v += kDepth) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "backends/epilogue/steps.h"
+#include "support/rounding.h"
 
 // All that the kernels and the code that drives them know of each other. It is plain data with
 // the types erased, so that blocking and threading exist once and are compiled for any CPU.
@@ -18,8 +19,6 @@ inline constexpr int kMaxTileVectors = 4;
 enum class Element { f16, bf16, i8, f32, f64, i32 };
 
 // Internal linkage, like all code that is compiled once per instruction set.
-static constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
-static constexpr int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * b; }
 static constexpr int bytes_of(Element element) {
   constexpr int kBytes[] = {2, 2, 1, 4, 8, 4};
   return kBytes[static_cast<int>(element)];

@@ -55,8 +55,9 @@ __attribute__((noinline)) void apply_epilogue(const Merge merge) {
 
 template <class Math>
 void merge_sums(const Merge& merge) {
-  if (merge.epilogue->count > 0)
+  if (merge.epilogue->count > 0) {
     apply_epilogue<typename Math::Isa, typename Math::SignedSum>(merge);
+  }
   with_result_type<Math>(
       merge.result, [&](auto type) __attribute__((always_inline)) {
         store_narrowed<Math, decltype(type)::value>(merge);

@@ -189,8 +189,9 @@ struct Tile {
       }
     };
     if (strips.earlier.data != nullptr) fetch(strips.earlier, Vectors * kBytes);
-    if (strips.earlier.data != strips.out.data)
+    if (strips.earlier.data != strips.out.data) {
       fetch(strips.out, Vectors * Math::kLanes * bytes_of(strips.result));
+    }
   }
 
   static void multiply(Strips& strips) {

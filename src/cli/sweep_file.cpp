@@ -1,4 +1,4 @@
-#include "cli/sweep/sweep_file.h"
+#include "cli/sweep_file.h"
 
 #include <algorithm>
 #include <cctype>
@@ -6,7 +6,7 @@
 
 #include "cli/run_options.h"
 #include "cli/selection_options.h"
-#include "cli/sweep/toml_keys.h"
+#include "cli/toml_keys.h"
 #include "support/hash.h"
 #include "support/text.h"
 #include "support/utf8.h"
@@ -102,8 +102,9 @@ Expectation read_expectation(const toml::table& table, const Session& session) {
 
 SweepPart make_part(const std::string& name, SuiteKeys keys, const std::string& threads) {
   keys.run.threads = parse_integer(threads);
-  if (!keys.run.threads && threads != "all")
+  if (!keys.run.threads && threads != "all") {
     throw Error("threads must be numbers or \"all\", not '{}'", threads);
+  }
   SweepPart part{name, make_session(keys.selection, keys.run), keys.run.backends,
                  keys.threshold.value_or(kDefaultThresholdPercent)};
   if (part.specs.empty()) part.specs = {part.session.backends.front().label};

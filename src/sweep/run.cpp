@@ -1,12 +1,12 @@
-#include "cli/sweep/run.h"
+#include "sweep/run.h"
 
 #include <algorithm>
 
 #include "analysis/kept_code.h"
-#include "cli/sweep/confirm.h"
-#include "cli/sweep/judge.h"
 #include "support/process.h"
 #include "support/text.h"
+#include "sweep/confirm.h"
+#include "sweep/judge.h"
 
 namespace kb {
 namespace {
@@ -14,16 +14,16 @@ namespace {
 using Kind = Finding::Kind;
 
 MeasuredPart measure_part(const SweepPart& part, const Path& folder, const Budget& budget,
-                          bool show_progress, RunRecord& record, std::vector<Finding>& findings) {
+                          SessionListener& listener, RunRecord& record,
+                          std::vector<Finding>& findings) {
   MeasuredPart measured{&part};
   size_t out_of_time = part.session.selected.entries.size();
   if (!budget.is_spent()) {
     Session session = part.session;
     session.output = {.path = folder / (part.name + ".csv")};
-    session.show_progress = show_progress;
     session.budget_seconds = budget.seconds_left();
     try {
-      SessionResult result = run_session(session);
+      SessionResult result = run_session(session, listener);
       for (size_t i = 0; i < session.backends.size(); ++i) {
         const std::string& label = session.backends[i].label;
         record.code[part.name][label] =
@@ -76,7 +76,7 @@ void judge_and_record(const SweepFile& file, const std::vector<MeasuredPart>& pa
 
 }  // namespace
 
-SweepOutcome run_sweep(const SweepFile& file, HistoryWriter& writer, bool show_progress) {
+SweepOutcome run_sweep(const SweepFile& file, HistoryWriter& writer, SessionListener& listener) {
   const Budget budget(file.budget_minutes);
   SweepOutcome outcome;
   for (const Path& folder : writer.recover()) {
@@ -89,8 +89,8 @@ SweepOutcome run_sweep(const SweepFile& file, HistoryWriter& writer, bool show_p
   std::vector<MeasuredPart> parts;
   bool has_measured = false;
   for (const SweepPart& part : file.parts) {
-    const MeasuredPart& measured = parts.emplace_back(
-        measure_part(part, folder, budget, show_progress, record, outcome.findings));
+    const MeasuredPart& measured =
+        parts.emplace_back(measure_part(part, folder, budget, listener, record, outcome.findings));
     check_expectations(measured, outcome.findings);
     outcome.rows.push_back(measured.rows);
     has_measured = has_measured || std::ranges::any_of(measured.rows, [](const ResultRow& row) {

@@ -1,4 +1,4 @@
-#include "cli/row_maker.h"
+#include "session/row_maker.h"
 
 #include "support/hash.h"
 
@@ -56,12 +56,15 @@ ResultRow measured_row(ResultRow row, const Measurement& measurement,
     row.control_ratio = ratio->figure();
     row.control_noise_percent = ratio->noise_percent();
   }
-  if (const auto& latency = measurement.core_latency_seconds)
+  if (const auto& latency = measurement.core_latency_seconds) {
     row.core_latency_nanoseconds = *latency * 1e9;
-  if (measurement.slowdown == GateVerdict::confirmed)
+  }
+  if (measurement.slowdown == GateVerdict::confirmed) {
     row.note = join_notes(kConfirmedNote, row.note);
-  if (measurement.slowdown == GateVerdict::unresolved)
+  }
+  if (measurement.slowdown == GateVerdict::unresolved) {
     row.note = join_notes(kUnresolvedNote, row.note);
+  }
   return row;
 }
 

@@ -6,7 +6,7 @@
 
 #include "analysis/baseline.h"
 #include "analysis/diff.h"
-#include "cli/sweep/sweep_file.h"
+#include "sweep/sweep.h"
 
 namespace kb {
 

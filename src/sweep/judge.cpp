@@ -1,4 +1,4 @@
-#include "cli/sweep/judge.h"
+#include "sweep/judge.h"
 
 #include <algorithm>
 #include <cmath>
@@ -53,8 +53,9 @@ void report_missing(const ResultRow& row, const std::string& file,
 Finding finding_about(const Suspect& suspect) {
   constexpr Kind kByState[] = {Kind::unresolved, Kind::slower, Kind::cleared, Kind::failed};
   const std::string identity = identity_of(*suspect.diff.new_row);
-  if (suspect.state == Suspect::State::failed)
+  if (suspect.state == Suspect::State::failed) {
     return {Kind::failed, identity + ": " + suspect.evidence};
+  }
   return {kByState[static_cast<int>(suspect.state)],
           fmt::format("{}: {:+.1f}% ({:+.1f}% to {:+.1f}%), {}{}{}", identity, suspect.percent,
                       suspect.low_percent, suspect.high_percent, suspect.evidence,
@@ -114,8 +115,9 @@ bool judge_against_baseline(const std::vector<MeasuredPart>& parts, const Histor
       groups;
   for (RowDiff row : diff.rows) {
     if (row.verdict == Verdict::newly_failing) failures.add(*row.new_row);
-    if (row.verdict == Verdict::missing)
+    if (row.verdict == Verdict::missing) {
       report_missing(*row.old_row, baseline.origin_of(*row.old_row).file, parts, failures);
+    }
     if (!row.change) continue;
 
     const SweepPart* const part = part_of_row[row.new_row - rows.data()];
@@ -125,8 +127,9 @@ bool judge_against_baseline(const std::vector<MeasuredPart>& parts, const Histor
       findings.push_back({Kind::faster, fmt::format("{}: {:+.1f}%", identity_of(*row.new_row),
                                                     change.judged().percent())});
     }
-    if (row.verdict != Verdict::slower && change.high_percent() <= part->threshold_percent)
+    if (row.verdict != Verdict::slower && change.high_percent() <= part->threshold_percent) {
       continue;
+    }
 
     const auto& backends = part->session.backends;
     const size_t backend =

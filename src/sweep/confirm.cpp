@@ -1,4 +1,4 @@
-#include "cli/sweep/confirm.h"
+#include "sweep/confirm.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -16,7 +16,6 @@ Session session_for(const std::vector<Suspect*>& suspects, const SweepPart& part
                     std::vector<BackendSpec> backends, const Budget& budget) {
   Session session{.backends = std::move(backends),
                   .settings = part.session.settings,
-                  .show_progress = false,
                   .budget_seconds = budget.seconds_left()};
   for (const Suspect* suspect : suspects) {
     session.selected.positions.push_back(std::ssize(session.selected.entries));
@@ -51,8 +50,9 @@ BackendSpec kept_backend(const RunRecord::Code& code, const Path& folder,
   spec.label += " (baseline)";
   spec.executable = copy_of(code.executable);
   for (const char* key : {"lib", "source"}) {
-    if (spec.keys.contains(key) && !code.libraries.empty())
+    if (spec.keys.contains(key) && !code.libraries.empty()) {
       spec.keys[key] = copy_of(code.libraries.front());
+    }
   }
   const char* const inherited = std::getenv("LD_LIBRARY_PATH");
   std::string search_path = inherited != nullptr ? inherited : "";

@@ -1,4 +1,4 @@
-#include "cli/sweep/toml_keys.h"
+#include "cli/toml_keys.h"
 
 #include <algorithm>
 #include <cmath>

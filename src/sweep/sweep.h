@@ -6,7 +6,7 @@
 
 #include "analysis/expectation.h"
 #include "analysis/verdict.h"
-#include "cli/session.h"
+#include "session/session.h"
 
 namespace kb {
 
@@ -19,6 +19,7 @@ struct SweepPart {
   std::vector<Expectation> expectations;
 };
 
+// What a sweep file asks for.
 struct SweepFile {
   Path history;
   bool is_study = false;  // Judged by its expectations alone, and always shown.
@@ -26,9 +27,5 @@ struct SweepFile {
   std::optional<int64_t> keep_runs;
   std::vector<SweepPart> parts;
 };
-
-// Makes the file's folder the working one, since paths in the file are relative to it. Throws
-// Error with the line and the cause.
-SweepFile read_sweep_file(const Path& path);
 
 }  // namespace kb

@@ -1,8 +1,9 @@
+#include "cli/sweep_summary.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "cli/sweep/run.h"
 #include "support/text.h"
 
 namespace kb {

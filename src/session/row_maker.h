@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/session.h"
 #include "measure/measurement.h"
+#include "session/session.h"
 
 namespace kb {
 

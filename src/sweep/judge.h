@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/sweep/confirm.h"
-#include "cli/sweep/run.h"
+#include "sweep/confirm.h"
+#include "sweep/run.h"
 
 namespace kb {
 

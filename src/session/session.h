@@ -9,6 +9,7 @@
 #include "records/provenance.h"
 #include "records/result_row.h"
 #include "records/run_output.h"
+#include "session/schedule.h"
 
 namespace kb {
 
@@ -18,7 +19,8 @@ struct Session {
   std::vector<BackendSpec> backends;  // The first is the baseline of the others.
   MeasureSettings settings;
   std::optional<RunOutput::Request> output;  // Without it, rows are only returned.
-  bool show_progress = true;
+  std::vector<std::string> command;          // These two go into the provenance.
+  Provenance::Facts build;
   // No problem is begun that is expected to end later than this many seconds after the start.
   std::optional<double> budget_seconds;
 };
@@ -32,7 +34,18 @@ struct SessionResult {
   Path path;
 };
 
+// Hears how a session goes. This one ignores it.
+class SessionListener {
+ public:
+  virtual ~SessionListener() = default;
+  virtual void note(const std::string& /*text*/) {}
+  virtual void begin(const Session& /*session*/, const Schedule& /*schedule*/) {}
+  virtual void begin_problem(const Problem& /*problem*/, const Schedule& /*schedule*/) {}
+  virtual void end_problem(const std::vector<ResultRow>& /*rows*/, const Schedule& /*schedule*/) {}
+};
+
 // Throws Error, before measuring anything, if a backend cannot be loaded; and Interrupted.
+SessionResult run_session(const Session& session, SessionListener& listener);
 SessionResult run_session(const Session& session);
 
 }  // namespace kb

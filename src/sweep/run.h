@@ -5,8 +5,7 @@
 
 #include "analysis/expectation.h"
 #include "analysis/history_writer.h"
-#include "cli/command.h"
-#include "cli/sweep/sweep_file.h"
+#include "sweep/sweep.h"
 
 namespace kb {
 
@@ -37,10 +36,6 @@ struct SweepOutcome {
 };
 
 // Measures every part, stores the run, judges it, and updates the baseline.
-SweepOutcome run_sweep(const SweepFile& file, HistoryWriter& writer, bool show_progress);
-
-// Empty if there is nothing to say and not `in_full`.
-std::string sweep_summary(const SweepOutcome& outcome, const History& history, bool in_full);
-ExitCode sweep_exit_code(const SweepOutcome& outcome);
+SweepOutcome run_sweep(const SweepFile& file, HistoryWriter& writer, SessionListener& listener);
 
 }  // namespace kb

@@ -1,85 +1,31 @@
-#include "cli/session.h"
+#include "session/session.h"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
-#include "cli/build_info.h"
-#include "cli/command.h"
-#include "cli/progress.h"
-#include "cli/row_maker.h"
 #include "measure/measurement.h"
 #include "measure/peak_store.h"
-#include "measure/worker.h"
 #include "records/result_csv.h"
 #include "records/timestamp.h"
+#include "session/circumstances.h"
+#include "session/row_maker.h"
+#include "support/process.h"
 #include "support/text.h"
 
 namespace kb {
 namespace {
 
-Provenance::Facts facts_of(const BackendSpec& spec, const Session& session) try {
-  std::vector<Problem> problems(session.selected.entries.size());
-  std::ranges::transform(session.selected.entries, problems.begin(), &Entry::problem);
-  const BackendFacts loaded = load_backend(spec, session.settings.setup, problems);
-  Provenance::Facts facts = loaded.details;
-  facts["backend"] = spec.name;
-  facts["code_hash"] = loaded.code_hash;
-  facts["executable"] = executable_of(spec);
-  facts["libraries"] = join(loaded.libraries, "\n");
-  return facts;
-} catch (const Error& reason) {
-  throw Error("cannot load the backend '{}': {}", spec.label, reason.what());
-}
-
-Provenance begin_provenance(const Session& session) {
-  const MeasureSettings& settings = session.settings;
-  Provenance provenance{.command = command_line(),
-                        .started = utc_now(),
-                        .machine = this_machine(),
-                        .build = build_info(),
-                        .shard = session.selected.shard};
-  provenance.settings = {
-      {"target", settings.setup.target},
-      {"threads", std::to_string(settings.setup.threads)},
-      {"cache", settings.setup.cold_cache ? "cold" : "hot"},
-      {"seed", std::to_string(settings.seed)},
-      {"iterations", settings.iterations ? std::to_string(*settings.iterations) : "adaptive"},
-      {"fail_if_slower",
-       settings.fail_if_slower ? fmt::format("{}", *settings.fail_if_slower) : ""},
-      {"iree_flags", join(settings.setup.iree_flags, " ")},
-  };
-  for (const BackendSpec& spec : session.backends) {
-    provenance.backends[spec.label] = facts_of(spec, session);
-  }
-  for (const std::string& variable : ignored_variables()) {
-    provenance.disturbances.push_back(variable + " was set, and not passed to the workers");
-  }
-  if (settings.setup.threads > this_machine().cores) {
-    provenance.disturbances.push_back(fmt::format("{} threads share {}", settings.setup.threads,
-                                                  counted(this_machine().cores, "core")));
-  }
-  return provenance;
-}
-
-std::string one_line(const std::vector<ResultRow>& rows) {
-  std::vector<std::string> parts;
-  for (const ResultRow& row : rows) {
-    const std::string label = rows.size() > 1 ? row.backend + " " : "";
-    parts.push_back(label + (row.mean_microseconds ? format_duration(*row.mean_microseconds * 1e-6)
-                                                   : std::string(name_of(row.status))));
-  }
-  return fmt::format("{}: {}", rows[0].name(), join(parts, ", "));
-}
-
 class SessionRun {
  public:
-  explicit SessionRun(const Session& session) : session_(session) {
+  SessionRun(const Session& session, SessionListener& listener)
+      : session_(session),
+        listener_(listener),
+        placement_(Placement::file_for(session.settings.setup.threads)) {
     result_.provenance = begin_provenance(session);
     if (session.output) output_.emplace(*session.output, result_.provenance);
     try {
-      result_.provenance.peaks = machine_peaks(session.settings.setup);
+      result_.provenance.peaks = machine_peaks(session.settings.setup, placement_);
     } catch (const Error& reason) {
       result_.provenance.peaks = Peaks();
       result_.provenance.disturbances.push_back(fmt::format("no roofline: {}", reason.what()));
@@ -91,17 +37,13 @@ class SessionRun {
       measure(take_resumed_rows());
       finish();
     } catch (...) {
-      if (output_ && !output_->resume_advice().empty()) say(output_->resume_advice());
+      if (output_ && !output_->resume_advice().empty()) listener_.note(output_->resume_advice());
       throw;
     }
     return std::move(result_);
   }
 
  private:
-  void say(const std::string& line) const {
-    if (session_.show_progress) tell(line);
-  }
-
   // Returns the problems that are still to be measured.
   std::vector<size_t> take_resumed_rows() {
     std::map<std::string, ResultRow> earlier;
@@ -134,22 +76,12 @@ class SessionRun {
                             std::ssize(session_.backends), session_.settings);
   }
 
-  void announce(const std::vector<double>& expected) const {
-    const Machine& machine = this_machine();
-    say(fmt::format("{}, {}, {} of memory (host {})", machine.cpu_name,
-                    counted(machine.cores, "core"), format_bytes(machine.memory_bytes),
-                    machine.fingerprint));
-    for (const std::string& notice : session_.selected.notices) say("Note: " + notice);
-    for (const std::string& notice : result_.provenance.disturbances) say("Note: " + notice);
-    for (const std::string& notice : output_ ? output_->notices() : std::vector<std::string>())
-      say("Note: " + notice);
-    const size_t resumed = session_.selected.entries.size() - expected.size();
-    say(fmt::format(
-        "{}{} on {}, {}: about {}", counted(std::ssize(expected), "problem"),
-        resumed > 0 ? fmt::format(" ({} more already done)", resumed) : "",
-        counted(std::ssize(session_.backends), "backend"),
-        counted(session_.settings.setup.threads, "thread"),
-        format_duration(std::ceil(std::accumulate(expected.begin(), expected.end(), 0.0)))));
+  void pass_on_notices() const {
+    for (const std::vector<std::string>& notices :
+         {session_.selected.notices, result_.provenance.disturbances,
+          output_ ? output_->notices() : std::vector<std::string>()}) {
+      for (const std::string& notice : notices) listener_.note("Note: " + notice);
+    }
   }
 
   void measure(const std::vector<size_t>& pending) {
@@ -157,23 +89,23 @@ class SessionRun {
     std::vector<double> expected(pending.size());
     std::ranges::transform(pending, expected.begin(),
                            [&](size_t i) { return expected_seconds_of(entries[i].problem); });
-    announce(expected);
+    Schedule schedule(std::move(expected));
+    listener_.begin(session_, schedule);
+    pass_on_notices();
 
     const int64_t comparisons =
         std::ssize(entries) * std::max<int64_t>(1, std::ssize(session_.backends) - 1);
-    Placement placement(Placement::file_for(session_.settings.setup.threads));
-    Progress progress(expected, session_.show_progress);
     for (const size_t i : pending) {
       const Problem& problem = entries[i].problem;
-      if (monotonic_seconds() - start_ + progress.next_step_seconds() >
+      if (monotonic_seconds() - start_ + schedule.next_step_seconds() >
           session_.budget_seconds.value_or(HUGE_VAL)) {
         result_.out_of_time.push_back(entries[i]);
-        progress.skip_step();
+        schedule.skip_step();
         continue;
       }
-      progress.begin_step(problem.name());
+      listener_.begin_problem(problem, schedule);
       const std::vector<Measurement> measurements =
-          measure_problem(problem, session_.backends, session_.settings, comparisons, placement);
+          measure_problem(problem, session_.backends, session_.settings, comparisons, placement_);
       std::vector<ResultRow> rows;
       for (const Measurement& measurement : measurements) {
         rows.push_back(
@@ -181,7 +113,8 @@ class SessionRun {
         checking_seconds_[rows.back().backend] += measurement.checking_seconds;
         disturbed_samples_ += measurement.disturbed_samples;
       }
-      progress.end_step(one_line(rows), std::ranges::any_of(rows, is_failure, &ResultRow::status));
+      schedule.end_step();
+      listener_.end_problem(rows, schedule);
       if (output_) output_->add(rows);
       result_.rows.insert(result_.rows.end(), rows.begin(), rows.end());
     }
@@ -210,6 +143,8 @@ class SessionRun {
   }
 
   const Session& session_;
+  SessionListener& listener_;
+  Placement placement_;
   const double start_ = monotonic_seconds();
   SessionResult result_;
   std::optional<RunOutput> output_;
@@ -219,9 +154,14 @@ class SessionRun {
 
 }  // namespace
 
-SessionResult run_session(const Session& session) {
+SessionResult run_session(const Session& session, SessionListener& listener) {
   catch_interrupts();
-  return SessionRun(session).run();
+  return SessionRun(session, listener).run();
+}
+
+SessionResult run_session(const Session& session) {
+  SessionListener deaf;
+  return run_session(session, deaf);
 }
 
 }  // namespace kb

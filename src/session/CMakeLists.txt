@@ -1,0 +1,1 @@
+add_layer(session USES kb_measure kb_records)

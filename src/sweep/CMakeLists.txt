@@ -1,0 +1,1 @@
+add_layer(sweep USES kb_session kb_analysis)
