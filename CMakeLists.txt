@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(kernel-bench VERSION 0.1.0 LANGUAGES CXX
+project(kernel-bench VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "GEMM benchmark runner that checks every result")
 
 set(CMAKE_CXX_STANDARD 20)

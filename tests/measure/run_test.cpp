@@ -30,6 +30,26 @@ class Running : public ProgramTest {
   }
 };
 
+TEST_F(Running, PeaksAreKeptUnlessTheyComeFromAnotherPlacementOfTheCores) {
+  const auto provenance = [&] {
+    run(quick({"--shape", "8x8x8", "-o", "rows.csv"}), {"XDG_CACHE_HOME=" + folder_.string()});
+    return read_file("rows.csv.json");
+  };
+  if (provenance().find("core_latency_seconds") == std::string::npos ||
+      !exists(Path("kernel-bench/peaks"))) {
+    GTEST_SKIP() << "needs two cores that are not busy";
+  }
+  const auto keep_peaks = [](const std::string& latency) {
+    replace_file(
+        *std::filesystem::directory_iterator("kernel-bench/peaks"),
+        R"({"operations_per_second": {"f32": 123456789012}, "bandwidths": [])" + latency + "}");
+  };
+  keep_peaks("");
+  EXPECT_THAT(provenance(), HasSubstr("123456789012"));
+  keep_peaks(R"(, "core_latency_seconds": 1)");
+  EXPECT_THAT(provenance(), Not(HasSubstr("123456789012")));
+}
+
 TEST_F(Running, TheMainJobWritesCheckedRowsAndProvenance) {
   const Outcome outcome =
       run({"--dtype", "i8", "--config-regex", "gemm_(128_128_128|256_256_256)"});

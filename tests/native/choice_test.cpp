@@ -13,8 +13,10 @@ class Choice : public NativeTest {
   }
 
   // The words of the line that is marked as chosen: the kernel, its threads, and so on.
-  std::vector<std::string> chosen(const std::string& shape, const std::string& threads = "1") {
-    const Outcome outcome = explain({"--dtype", "f32", "--shape", shape, "--threads", threads});
+  std::vector<std::string> chosen(const std::string& shape, const std::string& threads = "1",
+                                  const std::string& cache = "hot") {
+    const Outcome outcome =
+        explain({"--dtype", "f32", "--shape", shape, "--threads", threads, "--cache", cache});
     for (const std::string& line : split(outcome.out, "\n")) {
       if (line.ends_with("chosen")) return split(line, " ");
     }
@@ -37,6 +39,20 @@ TEST_F(Choice, FollowsTheShapeAndLayout) {
   EXPECT_THAT(chosen("1x8000x4000:NT")[0], testing::ContainsRegex("_dot_.*_swapped"));
   EXPECT_THAT(chosen("1x8000x4000:NN")[0], HasSubstr("_axpy_"));
   EXPECT_THAT(chosen("2000x2000x2000:TN")[0], HasSubstr("_interleaved_"));
+  EXPECT_THAT(chosen("36x640x200:NN")[0], HasSubstr("_direct_"));
+}
+
+TEST_F(Choice, GivesTheThreadsEqualShares) {
+  // Cut into blocks first, these 640 columns would leave one thread half as much again.
+  for (const char* shape : {"4096x640x2560", "290x269x3582:NN", "1500x659x403:NN"}) {
+    const double alone = std::stod(chosen(shape)[4]);
+    EXPECT_LT(std::stod(chosen(shape, "2")[4]), 0.56 * alone) << shape;
+  }
+}
+
+TEST_F(Choice, ExpectsAColdCacheToTakeLonger) {
+  const double hot = std::stod(chosen("256x1x256")[4]);
+  EXPECT_GT(std::stod(chosen("256x1x256", "1", "cold")[4]), 2 * hot);
 }
 
 TEST_F(Choice, UsesThreadsOnlyWhereTheyPayAndSplitsKWhereItMust) {

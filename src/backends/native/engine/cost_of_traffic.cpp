@@ -12,13 +12,14 @@ constexpr double kUsableShare = 0.6;
 // Starting on a run of memory takes as long as reading this much of it.
 constexpr double kRunStartBytes = 340;
 // Against a sequential read of as many bytes: tiles that go down the rows of a matrix, and writes.
-constexpr double kDownA = 2.2;
-constexpr double kDownB = 1.4;
+constexpr double kDownA = 2.8;
+constexpr double kDownB = 1.5;
 constexpr double kWriting = 1.4;
 constexpr double kWritingTurned = 2.8;
 // Against the plain rate of the second-level cache.
 constexpr double kStagedA = 2.5;
-constexpr double kCrowdedA = 0.6;
+constexpr double kStridingA = 0.4;
+constexpr double kStridingB = 0.06;
 
 // How much of `bytes`, read again and again, a cache fails to keep.
 double missed(double bytes, int64_t cache_bytes) {
@@ -65,17 +66,36 @@ double reread_bytes(const Piece& piece, int64_t l1_bytes) {
   return bytes;
 }
 
-// A strip whose rows lie side by side takes a cache line for each step. The more those lines
-// are like whole pages apart, the fewer of them a cache can hold.
-double crowded_bytes(const Piece& piece, int64_t l1_bytes) {
+// The room that `count` runs of memory take in a cache. Runs that are whole pages apart, or simple
+// fractions of one, fall in few of its sets.
+double room_for(int64_t count, int64_t run_bytes, int64_t stride, int64_t way_bytes) {
+  return 1.0 * count * std::max(run_bytes, std::gcd(stride, way_bytes));
+}
+
+// A tile that goes down an operand in place waits for lines that no prefetcher foresaw.
+double striding_cycles(const Piece& piece, const CostModel& model) {
+  constexpr int64_t kWays = 16;
   const Plan& plan = piece.plan;
-  if (plan.product.a_along_k || plan.stages_a()) return 0;
-  const int64_t stride = plan.product.m * plan.family().element_bytes;
-  const double room = std::max<int64_t>(std::gcd(stride, kPageBytes), kCacheLine);
-  const double tiles =
-      divide_up(piece.size.rows, kTileRows) * divide_up(piece.size.columns, plan.panel_columns());
-  return kCrowdedA * tiles * piece.size.depth * kCacheLine *
-         missed(room * plan.block.depth, l1_bytes);
+  const Product& p = plan.product;
+  const int64_t element = plan.family().element_bytes;
+  const int64_t panel_bytes = plan.panel_columns() * element;
+  const int64_t depth = plan.block.depth;
+  const double steps = 1.0 * divide_up(piece.size.rows, kTileRows) *
+                       divide_up(piece.size.columns, plan.panel_columns()) * piece.size.depth;
+  double cycles = 0;
+  if (!p.a_along_k && !plan.stages_a()) {
+    const double room =
+        room_for(depth, kCacheLine, p.m * element, kPageBytes) + depth * panel_bytes;
+    cycles += kStridingA * kCacheLine / model.machine.l2 * missed(room, model.l1_bytes);
+  }
+  if (plan.route == Route::direct && piece.size.rows > kTileRows) {
+    const double room =
+        room_for(depth, plan.block.columns * element, p.n * element, model.l2_bytes / kWays);
+    cycles += kStridingB * panel_bytes *
+              (missed(room, model.l1_bytes) / model.machine.l2 +
+               missed(room, 2 * model.l2_bytes) / model.machine.last_level);
+  }
+  return steps * cycles;
 }
 
 }  // namespace
@@ -85,7 +105,7 @@ Traffic traffic_of(const Piece& piece, const CostModel& model) {
   const Product& p = plan.product;
   const auto [rows, columns, depth] = piece.size;
   Traffic traffic = {.streamed = reread_bytes(piece, model.l1_bytes) / model.machine.l2,
-                     .awaited = crowded_bytes(piece, model.l1_bytes) / model.machine.l2};
+                     .awaited = striding_cycles(piece, model)};
   const auto add = [&, cycles = byte_cycles(plan, model)](double bytes, bool streamed) {
     (streamed ? traffic.streamed : traffic.awaited) += bytes * cycles;
   };

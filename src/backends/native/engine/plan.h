@@ -73,11 +73,11 @@ struct Plan {
   Extent share;         // this much.
   int64_t task_batch;   // It takes a task at a time, as deep as the share,
   Extent task;
-  Extent block;         // and goes through it in blocks that suit the caches.
+  Extent block;         // and goes through that in blocks that suit the caches.
   int64_t sweep_depth;  // The rows of B that axpy takes at a time.
   bool spills;          // The operands do not stay in the cores' own caches.
   bool from_memory;     // Nor in the last-level one.
-  bool streams;         // Reading A takes much of the time.
+  int64_t spaced_rows;  // Where reading A takes much of the time, the long runs to read at once.
   bool turns_a;         // Lines of A that lie side by side are staged as rows.
   bool keeps_b;         // All blocks of a task's B stay packed, for the next task.
   double cycles;

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <new>
 
-#include "backends/native/kernels/interface.h"
+#include "support/rounding.h"
 
 namespace kb::native {
 

@@ -18,44 +18,26 @@ inline TaskRunner::StripPass::StripPass(TaskRunner& runner, const Visit& visit, 
       visit_(visit),
       to_c_(visit.last && runner.stores_to_c_),
       stages_strips_(runner.stages_a_ && runner.plan_.route == Route::hybrid) {
-  const Product& p = runner.plan_.product;
-  const auto [rows, columns, depth] = visit.size;
-  const int64_t element = bytes_of(p.result);
-  const int64_t first = (visit.product * p.m + visit.origin.rows) * p.n + visit.origin.columns;
-  c_ = {runner.matrices_.c + first * element, p.n * element};
-  strips_.result = to_c_ ? p.result : family_.word_bytes == 8 ? Element::f64 : Element::f32;
-
-  strips_.relu = to_c_ && p.ends_with_relu();
-  strips_.bias = nullptr;
-  bias_ = to_c_ && p.starts_with_bias()
-              ? runner.matrices_.bias + visit.origin.columns * family_.word_bytes
-              : nullptr;
-
   const int64_t step_depth = runner.tiles_.spread * family_.word_depth;
-  const int64_t all_steps = units_covering(depth, step_depth);
-  const int64_t vector_bytes = family_.lanes * family_.word_bytes;
-  const int64_t width = family_.tile_vectors;
-  const int64_t vectors = units_covering(columns * runner.tiles_.spread, family_.lanes);
-  const int64_t panels = units_within(columns, runner.panel_columns_);
-  const int64_t rest_vectors = vectors - panels * width;
-  whole_ = {0, panels, width, family_.lanes, packed_b, width * vector_bytes};
-  strips_.next_panel = whole_.step * (all_steps + (family_.offset ? 1 : 0));
-  rest_ = {.first = panels,
-           .count = rest_vectors > 0 ? 1 : 0,
-           .vectors = rest_vectors,
-           .last_lanes = columns - (vectors - 1) * family_.lanes,
-           .data = packed_b + panels * strips_.next_panel,
-           .step = rest_vectors * vector_bytes};
-  if (runner.plan_.route == Route::direct) {
-    strips_.next_panel = whole_.step;
-    whole_.data = b.data;
-    whole_.step = b.stride;
-    rest_.data = packed_b;
-  }
+  const int64_t all_steps = units_covering(visit.size.depth, step_depth);
+  locate_a(step_depth, all_steps);
+  locate_b(b, packed_b, all_steps);
+  locate_c();
 
-  a_ = runner.a_block(visit.product, visit.origin, rows, depth);
+  strips_.ahead_step = 0;
+  strips_.next_b.runs = 0;
+  // From a cache, the hardware prefetches well enough, except while A is being copied.
+  strips_.prefetches = runner.plan_.from_memory || (runner.plan_.spills && runner.stages_a_);
+  strips_.far_sums = runner.plan_.spills && all_steps >= (runner.plan_.from_memory ? 16 : 192) &&
+                     (to_c_ || runner.keeps_sums_);
+  if (strips_.prefetches) plan_prefetches(next_b);
+}
+
+inline void TaskRunner::StripPass::locate_a(int64_t step_depth, int64_t all_steps) {
+  const auto [rows, columns, depth] = visit_.size;
+  a_ = runner_.a_block(visit_.product, visit_.origin, rows, depth);
   row_bytes_ = depth * family_.element_bytes;
-  if (runner.stages_a_) {
+  if (runner_.stages_a_) {
     step_bytes_ = family_.word_bytes;
     strips_.steps = all_steps;
     strips_.tail_bytes = 0;
@@ -65,21 +47,51 @@ inline TaskRunner::StripPass::StripPass(TaskRunner& runner, const Visit& visit, 
     strips_.tail_bytes = row_bytes_ - strips_.steps * step_bytes_;
   }
   strips_.a_step = step_bytes_;
-  if (runner.plan_.route == Route::interleaved) {
-    a_ = {runner.staged_a_.data, runner.staged_a_.stride};
-    strips_.a_step = runner.staged_a_.step;
+  if (runner_.plan_.route == Route::interleaved) {
+    a_ = {runner_.staged_a_.data, runner_.staged_a_.stride};
+    strips_.a_step = runner_.staged_a_.step;
     row_bytes_ = all_steps * step_bytes_;
   } else if (!a_.along_k) {
     strips_.a_step = std::exchange(a_.stride, step_bytes_);
   }
+}
 
-  strips_.ahead_step = 0;
-  strips_.next_b.runs = 0;
-  // From a cache, the hardware prefetches well enough, except while A is being copied.
-  strips_.prefetches = runner.plan_.from_memory || (runner.plan_.spills && runner.stages_a_);
-  strips_.far_sums = runner.plan_.spills && all_steps >= (runner.plan_.from_memory ? 16 : 192) &&
-                     (to_c_ || runner.keeps_sums_);
-  if (strips_.prefetches) plan_prefetches(next_b);
+inline void TaskRunner::StripPass::locate_b(const Block& b, const char* packed_b,
+                                            int64_t all_steps) {
+  const int64_t columns = b.lines;
+  const int64_t vector_bytes = family_.lanes * family_.word_bytes;
+  const int64_t width = family_.tile_vectors;
+  const int64_t vectors = units_covering(columns * runner_.tiles_.spread, family_.lanes);
+  const int64_t panels = units_within(columns, runner_.panel_columns_);
+  const int64_t rest_vectors = vectors - panels * width;
+  whole_ = {0, panels, width, family_.lanes, packed_b, width * vector_bytes};
+  strips_.next_panel = whole_.step * (all_steps + (family_.offset ? 1 : 0));
+  rest_ = {.first = panels,
+           .count = rest_vectors > 0 ? 1 : 0,
+           .vectors = rest_vectors,
+           .last_lanes = columns - (vectors - 1) * family_.lanes,
+           .data = packed_b + panels * strips_.next_panel,
+           .step = rest_vectors * vector_bytes};
+  if (runner_.plan_.route == Route::direct) {
+    strips_.next_panel = whole_.step;
+    whole_.data = b.data;
+    whole_.step = b.stride;
+    rest_.data = packed_b;
+  }
+}
+
+inline void TaskRunner::StripPass::locate_c() {
+  const Product& p = runner_.plan_.product;
+  const int64_t element = bytes_of(p.result);
+  const int64_t first = (visit_.product * p.m + visit_.origin.rows) * p.n + visit_.origin.columns;
+  c_ = {runner_.matrices_.c + first * element, p.n * element};
+  strips_.result = to_c_ ? p.result : family_.word_bytes == 8 ? Element::f64 : Element::f32;
+
+  strips_.relu = to_c_ && p.ends_with_relu();
+  strips_.bias = nullptr;
+  bias_ = to_c_ && p.starts_with_bias()
+              ? runner_.matrices_.bias + visit_.origin.columns * family_.word_bytes
+              : nullptr;
 }
 
 // A strip that is read once is followed closely. Otherwise the next must arrive during this one.
@@ -108,14 +120,14 @@ inline void TaskRunner::StripPass::run() {
   const int64_t rows = visit_.size.rows;
   // Where A streams from afar, each row of a strip goes through its own stretch of A. Long
   // straight runs are what the hardware prefetches best.
-  const int64_t spacing =
-      runner_.plan_.streams && rows >= kTileRows ? (rows / kTileRows - 1) | 1 : 0;
+  const int64_t height = runner_.plan_.spaced_rows;
+  const int64_t spacing = height > 0 && rows >= height ? (rows / height - 1) | 1 : 0;
   for (int64_t row = 0; row < spacing; row += runner_.spaced_strips_) {
     multiply_spaced(row, std::min(runner_.spaced_strips_, spacing - row), spacing);
   }
   const bool small_rows = visit_.size.columns <= 4 * family_.lanes;
   const int64_t group = to_c_ ? rows : runner_.transposes_c_ || small_rows ? kGroupRows : kTileRows;
-  for (int64_t row = spacing * kTileRows; row < rows; row += group) {
+  for (int64_t row = spacing * height; row < rows; row += group) {
     multiply_adjacent(row, std::min(group, rows - row));
   }
 }
@@ -132,10 +144,10 @@ inline void TaskRunner::StripPass::merge(int64_t row, int64_t slot, int64_t rows
 
 void TaskRunner::StripPass::multiply_spaced(int64_t first, int64_t strips, int64_t spacing) {
   const int64_t stride = visit_.sums.stride;
+  const int64_t height = runner_.plan_.spaced_rows;
   const int64_t sums_spacing = runner_.keeps_sums_ ? spacing : runner_.spaced_strips_;
-  multiply({first, spacing, 1}, kTileRows, strips,
-           {sums_of(first, 0), sums_spacing * stride, stride});
-  for (int64_t r = 0; r < kTileRows; ++r) {
+  multiply({first, spacing, 1}, height, strips, {sums_of(first, 0), sums_spacing * stride, stride});
+  for (int64_t r = 0; r < height; ++r) {
     merge(first + r * spacing, r * runner_.spaced_strips_, strips);
   }
 }

@@ -4,7 +4,7 @@
 
 namespace kb::native {
 
-// Takes the strips of a block of A past one packed block of B, and merges the finished sums.
+// Takes the strips of a block of A past one block of B, and merges the finished sums.
 class TaskRunner::StripPass {
  public:
   StripPass(TaskRunner& runner, const Visit& visit, const Block& b, const char* packed_b,
@@ -22,6 +22,9 @@ class TaskRunner::StripPass {
     int64_t step;
   };
 
+  void locate_a(int64_t step_depth, int64_t all_steps);
+  void locate_b(const Block& b, const char* packed_b, int64_t all_steps);
+  void locate_c();
   void plan_prefetches(const Block& next_b);
   void multiply_spaced(int64_t first, int64_t strips, int64_t spacing);
   void multiply_adjacent(int64_t first, int64_t rows);

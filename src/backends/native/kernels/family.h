@@ -22,8 +22,8 @@ constexpr Tiles tiles_of() {
   using Reads = std::conditional_t<Spread == 1, Words<typename F::Math>, F>;
   add_tiles<Reads, Spread, kTileRows>(tiles);
   add_tiles<Reads, Spread, 1>(tiles);
+  add_tiles<Reads, Spread, 4>(tiles);
   if constexpr (Spread == 1) {
-    add_tiles<Reads, Spread, 4>(tiles);
     add_tiles<Reads, Spread, 3>(tiles);
     add_tiles<Reads, Spread, 2>(tiles);
   }

@@ -291,13 +291,13 @@ void stage(const Block& block, const Rows to, bool as_unsigned) {
     store(out, words);
   };
   const Block in = block;
-  const int64_t line_bytes = in.depth * F::kElementBytes;
-  for (int64_t line = 0; line < in.lines; ++line) {
-    const char* from = in.data + line * in.stride;
-    char* out = to.data + line * to.stride;
-    int64_t at = 0;
-    for (; at + kChunk <= line_bytes; at += kChunk, out += sizeof(V)) put(out, F::words(from + at));
-    if (at < line_bytes) put(out, F::words(from + at, line_bytes - at));
+  const int64_t chunks = in.depth * F::kElementBytes / kChunk;
+  const int64_t rest = in.depth * F::kElementBytes % kChunk;
+  const char* from = in.data;
+  char* out = to.data;
+  for (int64_t line = 0; line < in.lines; ++line, from += in.stride, out += to.stride) {
+    for (int64_t i = 0; i < chunks; ++i) put(out + i * sizeof(V), F::words(from + i * kChunk));
+    if (rest > 0) put(out + chunks * sizeof(V), F::words(from + chunks * kChunk, rest));
   }
 }
 
