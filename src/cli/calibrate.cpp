@@ -43,7 +43,7 @@ ExitCode calibrate_machine(const CalibrateRequest& request) {
   const int threads = static_cast<int>(request.threads.value_or(cores));
   // Workers load the stored rates, and this command is the cure for a file that they cannot read.
   try {
-    native::load_cost_model();
+    native::load_cost_model(threads);
   } catch (const Error&) {
     std::filesystem::rename(path, path.string() + ".unreadable");
     tell(fmt::format("Could not read {0}; it is now {0}.unreadable", path.string()));

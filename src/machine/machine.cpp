@@ -103,8 +103,9 @@ void find_caches(Machine& machine) {
   std::set<std::string> instances;
   for (const int cpu : machine.cpus) {
     instances.insert(line_after(cpu_folder(cpu) / last / "shared_cpu_list"));
+    machine.last_level_of_first.push_back(machine.last_level_bytes * std::ssize(instances));
   }
-  machine.last_level_bytes *= std::ssize(instances);
+  machine.last_level_bytes = machine.last_level_of_first.back();
 }
 
 std::string cpu_field(std::string_view name) {

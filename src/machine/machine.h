@@ -14,7 +14,8 @@ struct Machine {
   int cores = 1;            // How many of them a CPU quota leaves.
   int64_t l1_bytes = 0;     // Data cache of one core.
   int64_t l2_bytes = 0;
-  int64_t last_level_bytes = 0;  // All last-level caches of `cpus` together.
+  int64_t last_level_bytes = 0;              // All last-level caches of `cpus` together.
+  std::vector<int64_t> last_level_of_first;  // Those of the first 1, 2, ... of `cpus`.
   int64_t memory_bytes = 0;
 };
 

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include <algorithm>
+#include <cmath>
 
 #include "machine/machine.h"
 #include "support/error.h"
@@ -11,6 +11,11 @@
 #include "support/text.h"
 
 namespace kb {
+namespace {
+
+constexpr double kMostShareOfRun = 0.3;
+
+}  // namespace
 
 Path Placement::file_for(int threads) {
   return cache_directory() / "placement" /
@@ -39,10 +44,13 @@ Placement::~Placement() {
 
 double Placement::usual_latency() const { return seen_.empty() ? 0 : median(seen_); }
 
+double Placement::expected_stretch() const {
+  return seen_.empty() ? 1 : 1 / std::sqrt(1 - kMostShareOfRun);
+}
+
 double Placement::wait_until_usual(const std::function<double()>& latency) {
   constexpr size_t kRemembered = 999;  // Rounds: about a minute of measuring.
   constexpr double kFirstPatienceSeconds = 4;
-  constexpr double kMostShareOfRun = 0.3;
   constexpr int kRestMicroseconds = 30'000;
   const double usual = usual_latency();
   double now = latency();

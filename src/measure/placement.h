@@ -24,6 +24,9 @@ class Placement {
   // Rests, which lets the host move the cores, until `latency` is as usual or patience runs out.
   // Returns its last value.
   double wait_until_usual(const std::function<double()>& latency);
+  // What waiting multiplies a run's time by, as far as can be told: midway between none and the
+  // most.
+  double expected_stretch() const;
   double waited_seconds() const { return waited_seconds_; }
 
  private:

@@ -72,7 +72,8 @@ class SessionRun {
     const double ideal =
         result_.provenance.peaks->roofline_seconds(problem, session_.settings.setup.cold_cache)
             .value_or(0);
-    return expected_seconds(problem, std::max(1e-7, ideal / kUsualShareOfRoofline),
+    return placement_.expected_stretch() *
+           expected_seconds(problem, std::max(1e-7, ideal / kUsualShareOfRoofline),
                             std::ssize(session_.backends), session_.settings);
   }
 

@@ -156,7 +156,7 @@ class Prober {
 }  // namespace
 
 CostModel calibrate(const Peaks& one_thread, const Peaks& all_threads, int threads) {
-  CostModel model = default_cost_model();
+  CostModel model = default_cost_model(threads);
   model.families = {{"default", model.rates_of("default")}};
   Prober prober(model);
   prober.add_machine(threads);

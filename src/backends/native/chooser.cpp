@@ -28,7 +28,7 @@ Element element_of(Dtype dtype) {
 
 Chooser::Chooser(const BackendSetup& setup)
     : kernels_(runnable_kernels(checked_cap(setup.key("isa")))),
-      model_(load_cost_model()),
+      model_(load_cost_model(setup.threads)),
       fusion_(setup),
       threads_(setup.threads),
       cold_cache_(setup.cold_cache),

@@ -35,7 +35,7 @@ double rate_together(int threads, const std::function<double(int)>& work) {
 
 // Well inside each cache, at its size, and on the slope down to main memory.
 std::vector<int64_t> footprints(int threads) {
-  const CostModel caches = default_cost_model();
+  const CostModel caches = default_cost_model(threads);
   const int64_t last = caches.last_level_bytes;
   const int64_t own = threads * caches.l2_bytes;
   const int64_t most =

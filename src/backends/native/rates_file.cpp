@@ -97,19 +97,19 @@ std::vector<std::string> assignments(const RateField<Rates> (&fields)[Count], co
 
 }  // namespace
 
-CostModel default_cost_model() {
+CostModel default_cost_model(int threads) {
   const Machine& machine = this_machine();
-  // Some virtual machines do not tell their caches.
+  const size_t cpus = std::min<size_t>(threads, machine.cpus.size());
   CostModel model = {.families = {{"default", {}}},
-                     .l1_bytes = machine.l1_bytes > 0 ? machine.l1_bytes : 32 << 10,
-                     .l2_bytes = machine.l2_bytes > 0 ? machine.l2_bytes : 512 << 10};
-  model.last_level_bytes = std::max(machine.last_level_bytes, model.l2_bytes);
+                     .l1_bytes = machine.l1_bytes,
+                     .l2_bytes = machine.l2_bytes,
+                     .last_level_bytes = machine.last_level_of_first[cpus - 1]};
   read_rates_text(default_rate_files().front().text, model);
   return model;
 }
 
-CostModel load_cost_model() {
-  CostModel model = default_cost_model();
+CostModel load_cost_model(int threads) {
+  CostModel model = default_cost_model(threads);
   if (!is_calibrated()) return model;
   const std::string text = read_file(calibration_path());
   try {

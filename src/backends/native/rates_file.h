@@ -8,9 +8,9 @@
 namespace kb::native {
 
 // This machine's caches, with the rates of configs/rates.toml.
-CostModel default_cost_model();
+CostModel default_cost_model(int threads);
 // The same, with any rates that `calibrate` stored in their place. Throws Error for a bad file.
-CostModel load_cost_model();
+CostModel load_cost_model(int threads);
 
 Path calibration_path();
 bool is_calibrated();

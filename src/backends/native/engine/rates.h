@@ -36,7 +36,7 @@ struct CostModel {
   std::map<std::string, FamilyRates> families;  // By Kernels::name(), or under "default".
   int64_t l1_bytes;
   int64_t l2_bytes;
-  int64_t last_level_bytes;
+  int64_t last_level_bytes;  // Of the cores that may be used, together.
 
   const FamilyRates& rates_of(const std::string& family) const {
     return families.at(families.contains(family) ? family : "default");
