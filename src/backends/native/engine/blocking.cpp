@@ -100,7 +100,8 @@ void block_tiles(Plan& plan, const CostModel& model) {
 void fit_to_caches(Plan& plan, const CostModel& model) {
   const Product& p = plan.product;
   plan.spills = p.cold || p.bytes() > 0.5 * plan.threads * model.l2_bytes;
-  plan.from_memory = p.cold || p.bytes() > 0.6 * model.last_level_bytes;
+  // A guest shares that cache with its neighbours.
+  plan.from_memory = p.cold || p.bytes() > 0.4 * model.last_level_bytes;
   plan.task_batch = plan.share_batch;
   plan.task = plan.share;
   plan.route == Route::axpy ? block_axpy(plan, model) : block_tiles(plan, model);

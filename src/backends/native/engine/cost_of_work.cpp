@@ -157,8 +157,8 @@ class WorkCounter {
     }
     const double c_vectors = 1.0 * size_.columns * vectors_of(size_.rows);
     const double squares = vectors_of(size_.rows) * vectors_of(size_.columns);
-    return zeroing + squares * family_.lanes / rates_.turn +
-           c_vectors * (1 / rates_.merge + kRowCycles / 3);
+    return zeroing + squares * family_.lanes / rates_.turn + c_vectors / rates_.merge +
+           kRowCycles * size_.columns * divide_up(size_.rows, 3 * family_.lanes);
   }
 
   const Piece& piece_;

@@ -26,8 +26,9 @@ inline TaskRunner::StripPass::StripPass(TaskRunner& runner, const Visit& visit, 
 
   strips_.ahead_step = 0;
   strips_.next_b.runs = 0;
-  // From a cache, the hardware prefetches well enough, except while A is being copied.
-  strips_.prefetches = runner.plan_.from_memory || (runner.plan_.spills && runner.stages_a_);
+  // From a cache, prefetching costs more than it gains, except in tiles with time to spare.
+  const bool has_time = runner.tiles_.spread == 1 && runner.plan_.packs_b() && all_steps >= 16;
+  strips_.prefetches = runner.plan_.from_memory || (runner.plan_.spills && has_time);
   strips_.far_sums = runner.plan_.spills && all_steps >= (runner.plan_.from_memory ? 16 : 192) &&
                      (to_c_ || runner.keeps_sums_);
   if (strips_.prefetches) plan_prefetches(next_b);
