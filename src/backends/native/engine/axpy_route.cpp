@@ -77,7 +77,7 @@ void TaskRunner::multiply_axpy(const Visit& visit, const Block& next_b) {
   // Where rows of B are short, a single strip takes them from stretches far apart, each of which is
   // then one long run. An odd spacing keeps those out of each other's cache sets.
   int64_t k = 0;
-  const bool one_strip = next_strips(rows, heights_).height == rows;
+  const bool one_strip = is_one_strip(rows, heights_);
   const bool short_rows = b.stride <= 4 * kAloneDistance;
   const int64_t distance = !one_strip   ? kSharedDistance
                            : short_rows ? round_up(2 * kAloneDistance, word_depth * b.stride)

@@ -21,7 +21,7 @@ void block_axpy(Plan& plan, const CostModel& model) {
   const Family& family = plan.family();
   Extent& task = plan.task;
   task.rows = piece_size(task.rows, kMostRows, 1);
-  const bool one_strip = next_strips(task.rows, plan.heights()).height == task.rows;
+  const bool one_strip = is_one_strip(task.rows, plan.heights());
   const int64_t columns = one_strip ? model.l2_bytes / 4 / (task.rows * family.word_bytes) : 640;
   task.columns = piece_size(task.columns, columns, plan.panel_columns());
   const int64_t staged_words = one_strip ? 2048 : 256;

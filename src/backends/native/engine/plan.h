@@ -10,8 +10,6 @@
 
 namespace kb::native {
 
-inline constexpr int64_t kPageBytes = 4096;
-
 // A piece of the product, in elements.
 struct Extent {
   int64_t rows;
@@ -121,6 +119,10 @@ inline EqualStrips next_strips(int64_t rows, unsigned heights) {
   int64_t height = rows < kTileRows ? rows : kTileRows;
   while (!has(height)) --height;
   return {height, height == rows ? 1 : rows / height};
+}
+
+inline bool is_one_strip(int64_t rows, unsigned heights) {
+  return next_strips(rows, heights).height == rows;
 }
 
 // Each kernel that can do `product`, divided in each way that is worth estimating.

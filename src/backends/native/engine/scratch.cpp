@@ -5,14 +5,13 @@
 #include <cstring>
 #include <new>
 
-#include "support/rounding.h"
+#include "backends/native/kernels/interface.h"
 
 namespace kb::native {
 
 Scratch::Scratch(int64_t bytes) {
-  constexpr int64_t kPage = 4 << 10;
   constexpr int64_t kHugePage = 2 << 20;
-  const int64_t alignment = bytes > kHugePage / 16 ? kHugePage : kPage;
+  const int64_t alignment = bytes > kHugePage / 16 ? kHugePage : kPageBytes;
   const int64_t size = round_up(bytes + 1, alignment);
   memory_.reset(static_cast<char*>(std::aligned_alloc(alignment, size)));
   if (!memory_) throw std::bad_alloc();

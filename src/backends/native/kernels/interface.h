@@ -13,6 +13,7 @@
 namespace kb::native {
 
 inline constexpr int kCacheLine = 64;
+inline constexpr int64_t kPageBytes = 4096;
 inline constexpr int kTileRows = 6;
 inline constexpr int kMaxTileVectors = 4;
 
