@@ -1,4 +1,4 @@
-add_layer(measure USES kb_backends OpenMP::OpenMP_CXX)
+add_layer(measure USES kb_check OpenMP::OpenMP_CXX)
 
 # The control is the same code wherever its source and its compiler are the same.
 set(control_loop frozen/control_loop.cpp)

@@ -4,10 +4,10 @@
 #include <bit>
 #include <cmath>
 
+#include "check/arena.h"
+#include "check/random.h"
 #include "machine/machine.h"
-#include "measure/arena.h"
 #include "measure/control_loop.h"
-#include "measure/factor.h"
 #include "support/rounding.h"
 
 namespace kb {

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "backends/registry.h"
+#include "check/checked_gemm.h"
 #include "machine/machine.h"
 #include "measure/contest.h"
 #include "measure/control.h"
-#include "measure/operand_pool.h"
 #include "support/statistics.h"
 #include "support/text.h"
 
@@ -27,8 +27,8 @@ constexpr Effort kConfirmingEffort{
     .least_rounds = 6, .most_rounds = 200, .usual_seconds = 10, .most_seconds = HUGE_VAL};
 
 int64_t pool_bytes(const Problem& problem, const MeasureSettings& settings) {
-  return OperandPool::bytes_needed(problem,
-                                   settings.setup.cold_cache ? this_machine().last_level_bytes : 0);
+  return CheckedGemm::pool_bytes_needed(
+      problem, settings.setup.cold_cache ? this_machine().last_level_bytes : 0);
 }
 
 // With room for the program and for a backend's own buffers.
@@ -39,7 +39,7 @@ int64_t worker_bytes(const Problem& problem, std::span<const BackendSpec> backen
     copies = std::max(copies, find_backend_kind(spec.name).operand_copies);
   }
   const int64_t pool = copies * pool_bytes(problem, settings);
-  return pool + pool / 8 + TestData::bytes_needed(problem) + (24 << 20);
+  return pool + pool / 8 + CheckedGemm::other_bytes_needed(problem) + (24 << 20);
 }
 
 Measurement summarise(const Contestant& contestant, bool keep_every_sample) {

@@ -3,16 +3,15 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
-#include <cfenv>
 #include <cmath>
 #include <fstream>
 #include <optional>
 
 #include "backends/registry.h"
+#include "check/checked_gemm.h"
 #include "machine/machine.h"
 #include "measure/control.h"
 #include "measure/core_latency.h"
-#include "measure/operand_pool.h"
 #include "measure/protocol.h"
 #include "measure/sampler.h"
 #include "measure/threads.h"
@@ -22,31 +21,12 @@
 namespace kb {
 namespace {
 
-// The checker at work. It counts its time, and has the standard floating-point mode, which a
-// library built with -ffast-math changes when it is loaded.
-class Checking {
- public:
-  explicit Checking(double& seconds) : seconds_(seconds) {
-    seconds_ -= monotonic_seconds();
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~Checking() {
-    std::fesetenv(&saved_);
-    seconds_ += monotonic_seconds();
-  }
-
- private:
-  double& seconds_;
-  std::fenv_t saved_;
-};
-
 class Server {
  public:
   Reply answer(const Request& request) {
-    checking_seconds_ = 0;
+    const double before = checked_ ? checked_->checking_seconds() : 0;
     Reply reply = serve(request);
-    reply.checking_seconds = checking_seconds_;
+    if (checked_) reply.checking_seconds = checked_->checking_seconds() - before;
     return reply;
   }
 
@@ -73,9 +53,11 @@ class Server {
       case Kind::first_call:
         return first_call();
       case Kind::sample:
-        return {.sample = pool_ ? sample(request.seconds) : control_sample(request)};
+        if (!checked_) return {.sample = control_sample(request)};
+        checked_->between_turns();
+        return {.sample = sample(request.seconds)};
       case Kind::last_call:
-        return last_call();
+        return checked_call(&CheckedGemm::last_call);
       case Kind::core_latency:
         return {.sample = {.core_latency = core_latency_seconds(request.setup.threads)}};
     }
@@ -105,14 +87,13 @@ class Server {
     const Problem& problem = request.problems.at(0);
     gemm_ = open(request).prepare(problem);
     on_host_ = request.setup.target == "host_cpu";
-    const Checking checking(checking_seconds_);
-    data_.emplace(problem, gemm_->facts, request.seed, cpus_);
-    pool_.emplace(problem, *data_,
-                  request.setup.cold_cache ? backend_->last_level_cache_bytes() : 0);
-    return {.note = join_notes(gemm_->facts.note, data_->note()),
+    const int64_t cache_bytes = request.setup.cold_cache ? backend_->last_level_cache_bytes() : 0;
+    checked_.emplace(problem, *gemm_,
+                     CheckedGemm::Settings{request.backend, request.seed, cpus_, cache_bytes});
+    return {.note = join_notes(gemm_->facts.note, checked_->note_on_operands()),
             .kernel = gemm_->facts.kernel,
             .code_hash = gemm_->facts.code_hash,
-            .pool_bytes = std::ssize(pool_->copies()) * problem.bytes()};
+            .pool_bytes = checked_->pool_bytes()};
   }
 
   Reply prepare_control(const Request& request) {
@@ -130,46 +111,24 @@ class Server {
 
   Sample time_calls(int64_t calls) {
     watch_.seconds_lost();
-    const double seconds = std::max(gemm_->run(calls), 1e-9);
+    const double seconds = std::max(checked_ ? checked_->run(calls) : gemm_->run(calls), 1e-9);
     const double lost = on_host_ ? watch_.seconds_lost() : 0;
-    calls_since_load_ += calls;
     call_seconds_ = seconds / static_cast<double>(calls);
     return {call_seconds_, std::min(1.0, lost / seconds)};
   }
 
-  double check_outputs() {
-    gemm_->fetch();
-    const Checking checking(checking_seconds_);
-    try {
-      return pool_->check_outputs(calls_since_load_);
-    } catch (const WrongResult&) {
-      pool_->check_nothing_else_changed();  // A damaged input is the cause; the output, an effect.
-      throw;
-    }
-  }
-
-  Reply checked_call() {
-    gemm_->load(pool_->copies());
-    calls_since_load_ = 0;
-    const Sample timed = time_calls(1);
-    return {.sample = timed, .rms_error = check_outputs()};
+  Reply checked_call(CheckedGemm::Outcome (CheckedGemm::*call)(const CheckedGemm::TimedCall&)) {
+    Sample timed;
+    const auto [rms_error, note] = (*checked_.*call)([&] {
+      timed = time_calls(1);
+      return timed.seconds;
+    });
+    return {.note = note, .sample = timed, .rms_error = rms_error};
   }
 
   Reply first_call() {
-    Reply reply = checked_call();
+    Reply reply = checked_call(&CheckedGemm::first_call);
     settle_threads();  // Most libraries start theirs in the first call.
-    return reply;
-  }
-
-  Reply last_call() {
-    if (calls_since_load_ > 1) check_outputs();
-    {
-      const Checking checking(checking_seconds_);
-      pool_->poison_first_copy();
-    }
-    Reply reply = checked_call();
-    const Checking checking(checking_seconds_);
-    pool_->check_nothing_else_changed();
     return reply;
   }
 
@@ -209,14 +168,11 @@ class Server {
 
   std::span<const int> cpus_;
   std::unique_ptr<Backend> backend_;
-  std::optional<TestData> data_;
-  std::optional<OperandPool> pool_;
   std::unique_ptr<Gemm> gemm_;
+  std::optional<CheckedGemm> checked_;  // The control is not checked.
   PreemptionWatch watch_;
   bool on_host_ = true;
-  int64_t calls_since_load_ = 0;
   double call_seconds_ = 0;
-  double checking_seconds_ = 0;
 };
 
 Reply answer_or_explain(Server& server, const std::string& line) {

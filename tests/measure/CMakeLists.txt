@@ -1,5 +1,2 @@
-add_library(faulty_cblas MODULE faulty_cblas.cpp)
-set_target_properties(faulty_cblas PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-
 add_suite(measure kb_measure)
 add_dependencies(measure_tests faulty_cblas)

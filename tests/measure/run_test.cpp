@@ -1,7 +1,7 @@
 #include <csignal>
 #include <thread>
 
-#include "faulty.h"
+#include "check/faulty.h"
 #include "program.h"
 #include "support/process.h"
 

@@ -1,4 +1,4 @@
-#include "measure/operand_pool.h"
+#include "check/operand_pool.h"
 
 #include <algorithm>
 #include <cstring>

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "measure/arena.h"
-#include "measure/test_data.h"
+#include "check/arena.h"
+#include "check/test_data.h"
 
 namespace kb {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "backends/backend.h"
-#include "measure/factor.h"
-#include "measure/reference.h"
+#include "check/factor.h"
+#include "check/reference.h"
 
 namespace kb {
 

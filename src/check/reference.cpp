@@ -1,9 +1,9 @@
-#include "measure/reference.h"
+#include "check/reference.h"
 
 #include <numbers>
 #include <numeric>
 
-#include "measure/scalars.h"
+#include "check/scalars.h"
 
 namespace kb {
 namespace {

@@ -1,11 +1,11 @@
-#include "measure/test_data.h"
+#include "check/test_data.h"
 
 #include <array>
 #include <atomic>
 #include <cstring>
 
-#include "measure/scalars.h"
-#include "measure/threads.h"
+#include "check/scalars.h"
+#include "machine/cpus.h"
 
 namespace kb {
 namespace {

@@ -1,11 +1,11 @@
-#include "measure/test_data.h"
+#include "check/test_data.h"
 
 #include <cstring>
 #include <random>
 #include <set>
 
-#include "measure/scalars.h"
-#include "measure/threads.h"
+#include "check/scalars.h"
+#include "machine/cpus.h"
 #include "program.h"
 
 namespace kb {

@@ -1,4 +1,4 @@
-#include "measure/arena.h"
+#include "check/arena.h"
 
 #include <sys/mman.h>
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "backends/backend.h"
-#include "measure/factor.h"
+#include "check/factor.h"
 
 namespace kb {
 

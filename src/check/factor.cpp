@@ -1,8 +1,8 @@
-#include "measure/factor.h"
+#include "check/factor.h"
 
 #include <cstring>
 
-#include "measure/scalars.h"
+#include "check/scalars.h"
 
 namespace kb {
 namespace {
