@@ -2,6 +2,7 @@
 
 #include "analysis/history.h"
 #include "analysis/report/charts.h"
+#include "analysis/report/text_width.h"
 #include "program.h"
 #include "records/result_csv.h"
 
@@ -238,6 +239,14 @@ TEST_F(Report, PlotsHonourDtypesAndModel) {
   EXPECT_TRUE(read_file("plot.PNG").starts_with("\x89PNG"));
 }
 
+TEST(Labels, GiveWayInTheMiddleAndKeepCharactersWhole) {
+  EXPECT_EQ(shortened("1024x16x1024", text_width("1024x16x1024")), "1024x16x1024");
+  EXPECT_EQ(shortened("0123456789", 55), "01…6789");
+  EXPECT_EQ(shortened("一二三四五六七八九十", 65), "一…八九十");
+  EXPECT_EQ(shortened("abc", -5), "…");
+  EXPECT_EQ(shortened("", -5), "");
+}
+
 TEST(Axes, HaveAFewTicksInsideAnyRange) {
   for (double low = 1e-6; low < 1e7; low *= 3.7) {
     for (double ratio = 1.1; ratio < 1e12; ratio *= 1.9) {
@@ -265,21 +274,36 @@ constexpr const char* kReader = R"(<script>
   const filter = document.querySelector('#all-rows input');
   filter.value = 'ONEDNN gemm_12 -_129_';
   filter.dispatchEvent(new Event('input')); sizes();
-  let clashes = 0;
-  for (const svg of document.querySelectorAll('svg')) {
-    const frame = svg.getBoundingClientRect();
-    const boxes = Array.from(svg.querySelectorAll('text'), text => text.getBoundingClientRect());
-    boxes.forEach((a, i) => {
-      clashes += a.left < frame.left || a.right > frame.right || a.top < frame.top || a.bottom > frame.bottom;
-      for (const b of boxes.slice(i + 1)) {
-        clashes += a.left < b.right && b.left < a.right && a.top + 1 < b.bottom && b.top + 1 < a.bottom;
-      }
-    });
+  const clashes = [];
+  const widths = new Set();
+  const sample = document.body.appendChild(document.createElement('span'));
+  sample.textContent = '1024x16x1024';
+  const style = document.head.appendChild(document.createElement('style'));
+  for (const font of ['12px Arial', '12px serif', '12px monospace', 'bold 12px DejaVu Sans',
+                      'bold 12px DejaVu Serif', '12px Liberation Sans Narrow', '12px Comic Neue']) {
+    style.textContent = `text, span { font: ${font} }`;
+    widths.add(sample.offsetWidth);
+    for (const svg of document.querySelectorAll('figure:not([hidden]) svg')) {
+      const frame = svg.getBoundingClientRect();
+      const labels = Array.from(svg.querySelectorAll('text'),
+                                text => [text.textContent, text.getBoundingClientRect()]);
+      labels.forEach(([words, a], i) => {
+        if (a.left < frame.left || a.right > frame.right || a.top < frame.top || a.bottom > frame.bottom) {
+          clashes.push(`${font}: ${words} is clipped`);
+        }
+        for (const [other, b] of labels.slice(i + 1)) {
+          if (a.left < b.right && b.left < a.right && a.top + 1 < b.bottom && b.top + 1 < a.bottom) {
+            clashes.push(`${font}: ${words} touches ${other}`);
+          }
+        }
+      });
+    }
   }
-  document.title = `${seen.join(' | ')} | ${clashes} clashes`;
+  if (widths.size < 4) clashes.push('too few fonts are installed');
+  document.title = `${seen.join(' | ')} | clashes: ${clashes.join('; ') || 'none'}`;
 </script>)";
 
-TEST_F(Report, SortsFiltersAndKeepsLabelsApartInChromium) {
+TEST_F(Report, SortsFiltersAndKeepsLabelsApartUnderAnyFontInChromium) {
   if (run_command({"sh", "-c", "command -v chromium"}).exit_code != 0) {
     GTEST_SKIP() << "no chromium";
   }
@@ -291,19 +315,26 @@ TEST_F(Report, SortsFiltersAndKeepsLabelsApartInChromium) {
     rows.push_back(cube_row(size, "native", 2.0 + size, dtype));
     rows.push_back(faster(cube_row(size, long_label, 0.01 * size, dtype), 0.2 + 0.01 * size));
   }
+  for (const int size : {1024, 8888, 100'000}) {  // Few enough to be named, under wide labels.
+    rows.push_back(cube_row(size, "native", 50, Dtype::bf16));
+    for (const char* const label : {"WWWWWWWWWW", "行列積ライブラリ", "iii"}) {
+      rows.push_back(faster(cube_row(size, label, 50, Dtype::bf16), 0.11 + size * 1e-5));
+    }
+  }
   rows.push_back(failed(cube_row(999, "native", 1), "why"));
   write_run("run.csv", rows);
   write_history(20, 9);
   for (const bool is_history : {false, true}) {
     replace_file("used.html", page_of({is_history ? "history" : "run.csv"}) + kReader);
-    const Outcome outcome =
-        run_command({"chromium", "--headless", "--no-sandbox", "--disable-background-networking",
-                     "--user-data-dir=profile", "--window-size=1280,900", "--dump-dom",
-                     "file://" + (folder_ / "used.html").string()});
-    EXPECT_THAT(
-        outcome.out.substr(outcome.out.find("<title>"), 99),
-        HasSubstr(is_history ? "| 0 clashes"
-                             : "999,1,1 | 999,1,2 | 999,150,149 | 128,127,126 | 0 clashes"));
+    const Outcome outcome = run_command(
+        {"chromium", "--headless", "--no-sandbox", "--disable-background-networking",
+         "--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir=profile",
+         "--window-size=1280,900", "--dump-dom", "file://" + (folder_ / "used.html").string()});
+    const std::string head = outcome.out.substr(0, outcome.out.find("</title>"));
+    EXPECT_THAT(head, HasSubstr("| clashes: none"));
+    if (!is_history) {
+      EXPECT_THAT(head, HasSubstr("999,1,1 | 999,1,2 | 999,150,149 | 128,127,126 |"));
+    }
   }
 }
 

@@ -12,6 +12,10 @@ std::string tick_text(double value) { return fmt::format("{:.6g}", value); }
 
 }  // namespace
 
+double Axis::share(double value) const {
+  return is_log ? std::log(value / low) / std::log(high / low) : (value - low) / (high - low);
+}
+
 Axis linear_axis(std::string title, double low, double high, int most_ticks) {
   Axis axis{std::move(title), low, high};
   const double least_step = (high - low) / most_ticks;

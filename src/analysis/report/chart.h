@@ -17,6 +17,8 @@ struct Axis {
   double high = 1;
   bool is_log = false;
   std::vector<Tick> ticks;
+
+  double share(double value) const;  // 0 at `low`, 1 at `high`.
 };
 
 // Both cover `low` to `high`, with at most about `most_ticks` round ticks.

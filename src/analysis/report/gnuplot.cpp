@@ -68,6 +68,8 @@ class GnuplotRun {
         svg.resize(group);
       } else if (line.starts_with("<g onmousemove=")) {
         svg += "<g>" + element("title", escaped(tip_named_in(line))) + '\n';
+      } else if (line.starts_with("<text")) {
+        svg += label_named_in(line) + '\n';
       } else {
         if (line.starts_with("<g fill=") && line.find('>') + 1 == line.size()) {
           open_group = svg.size();
@@ -82,6 +84,18 @@ class GnuplotRun {
   const std::string& tip_named_in(std::string_view line) const {
     line.remove_prefix(line.find('\'') + 1);
     return *script_.tips.at(parse_integer(line.substr(0, line.find('\''))).value_or(-1));
+  }
+
+  // Whatever font the reader has is drawn to the width that the layout counted on.
+  std::string label_named_in(std::string_view line) const {
+    line = line.substr(0, line.find("</"));
+    const std::optional<int64_t> number = parse_integer(line.substr(line.rfind('>') + 1));
+    if (!number) return "";  // A tick or a legend's sample, without text.
+    const auto& [words, width] = script_.labels.at(*number);
+    return element("text", escaped(words),
+                   fmt::format(R"(textLength="{:.1f}" lengthAdjust="spacingAndGlyphs" )"
+                               R"(font-family="Arial,Helvetica,sans-serif")",
+                               width));
   }
 
   GnuplotScript script_;

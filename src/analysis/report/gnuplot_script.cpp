@@ -6,81 +6,92 @@
 #include <cctype>
 #include <cmath>
 
+#include "analysis/report/text_width.h"
+
 namespace kb {
 namespace {
 
-constexpr int kCharacterWidth = 7;
 constexpr int kLineHeight = 18;
+constexpr int kLabelGap = 8;
+constexpr int kSampleWidth = 28;  // Of a legend entry's point or line, with the space after it.
 constexpr size_t kMostLegendEntries = 14;
-
-bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
-
-int length_of(std::string_view text) {
-  return static_cast<int>(std::ranges::count_if(text, starts_character));
-}
-
-// Labels that differ do so mostly at their ends, so the middle gives way.
-std::string shortened(const std::string& text, int pixels) {
-  const int room = pixels / kCharacterWidth;
-  const int length = length_of(text);
-  if (length <= room) return text;
-  std::string kept;
-  int position = 0;
-  for (const char byte : text) {
-    position += starts_character(byte);
-    if (position <= room / 3 || position > length - (room - room / 3 - 1)) kept += byte;
-    if (position == room / 3 + 1 && starts_character(byte)) kept += "…";
-  }
-  return kept;
-}
 
 // gnuplot runs what stands in backquotes and expands @macros, so all but letters and digits
 // travel as octal escapes, which it reads only after that.
 std::string gnuplot_string(std::string_view text) {
   std::string quoted = "\"";
-  char previous = 0;
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
-    if (previous == '&' && c == '#') quoted += "\u200B";  // Else its SVG would hold an entity.
     if (byte < ' ' || byte >= 0x80 || std::isalnum(byte) != 0) {
       quoted += byte < ' ' ? ' ' : c;
     } else {
       quoted += fmt::format("\\{:04o}", byte);
     }
-    previous = c;
   }
   return quoted + '"';
+}
+
+// Layers without marks, each with its text and the pen of its sample.
+std::vector<Layer> legend_of(const Chart& chart) {
+  std::vector<Layer> entries;
+  for (const Layer& layer : chart.layers) {
+    if (layer.legend.empty()) continue;
+    Pen& pen = entries.emplace_back(Layer{layer.style, layer.pen, {}, layer.legend}).pen;
+    if (layer.style == Layer::Style::points) pen.size = pen.opacity = 1;
+  }
+  if (entries.size() > kMostLegendEntries) {
+    const std::string rest = fmt::format("and {} more", entries.size() - kMostLegendEntries);
+    entries.resize(kMostLegendEntries);
+    entries.push_back({Layer::Style::points, {.size = 0}, {}, rest});
+  }
+  return entries;
 }
 
 // Where the parts of a chart lie, in pixels from its top left corner.
 struct Frame {
   int left, right, top, bottom;
-  int legend_top, legend_rows, legend_columns;
+  int y_tick_room;
+  int legend_top, legend_rows, legend_column_width;
   int height;
 
   explicit Frame(const Chart& chart) {
-    int widest_tick = 4;
+    double widest_tick = text_width("0000");
     for (const Axis::Tick& tick : chart.y.ticks) {
-      widest_tick = std::max(widest_tick, length_of(tick.text));
+      widest_tick = std::max(widest_tick, text_width(tick.text));
     }
-    left = std::min(chart.width / 2,
-                    widest_tick * kCharacterWidth + (chart.y.title.empty() ? 16 : 40));
+    const int beside_ticks = chart.y.title.empty() ? 16 : 40;
+    y_tick_room = std::min(chart.width / 2 - beside_ticks, static_cast<int>(widest_tick) + 1);
+    left = y_tick_room + beside_ticks;
     right = chart.width - 18;
     top = chart.title.empty() ? 10 : 32;
     bottom = top + chart.plot_height;
     legend_top = bottom + (chart.x.title.empty() ? 28 : 54);
-    int entries = 0;
-    int widest_entry = 0;
-    for (const Layer& layer : chart.layers) {
-      entries += !layer.legend.empty();
-      widest_entry = std::max(widest_entry, length_of(layer.legend));
-    }
-    entries = std::min<int>(entries, kMostLegendEntries + 1);
-    legend_columns = std::clamp((right - left) / (widest_entry * kCharacterWidth + 50), 1, 4);
-    legend_rows = (entries + legend_columns - 1) / legend_columns;
-    height = legend_top + legend_rows * kLineHeight + (entries > 0 ? 8 : 0);
+    const std::vector<Layer> legend = legend_of(chart);
+    double widest_entry = 0;
+    for (const Layer& entry : legend)
+      widest_entry = std::max(widest_entry, text_width(entry.legend));
+    legend_column_width = static_cast<int>(widest_entry) + kSampleWidth + 2 * kLabelGap;
+    const int columns = std::clamp((right - left) / legend_column_width, 1, 4);
+    legend_rows = (static_cast<int>(legend.size()) + columns - 1) / columns;
+    height = legend_top + legend_rows * kLineHeight + (legend.empty() ? 0 : 8);
   }
 };
+
+// Without the text of ticks that would touch their neighbour or the chart's edge.
+Axis spaced_x_axis(const Chart& chart, const Frame& frame) {
+  Axis axis = chart.x;
+  double free_from = 0;
+  for (Axis::Tick& tick : axis.ticks) {
+    const double centre = std::lerp(frame.left, frame.right, axis.share(tick.at));
+    const double half = text_width(tick.text) / 2;
+    if (centre - half < free_from || centre + half > chart.width - 1) {
+      tick.text.clear();
+    } else {
+      free_from = centre + half + kLabelGap / 2.0;
+    }
+  }
+  return axis;
+}
 
 std::string pen_options(const Layer& layer, double point_scale) {
   // gnuplot's filled point types in the order of Pen::Shape, and sizes that look alike.
@@ -105,7 +116,8 @@ std::string pen_options(const Layer& layer, double point_scale) {
 class ChartWriter {
  public:
   struct Place {
-    double x, y, canvas_width, canvas_height, point_scale;
+    double x, y, canvas_width, canvas_height;
+    bool is_png;
   };
   ChartWriter(GnuplotScript& script, const Chart& chart, const Place& place)
       : script_(script), chart_(chart), frame_(chart), place_(place) {}
@@ -113,26 +125,24 @@ class ChartWriter {
   void write() {
     std::string& text = script_.text;
     text += fmt::format(
-        "unset label\nset lmargin at screen {}\nset rmargin at screen {}\n"
+        "unset label\nunset arrow\nset lmargin at screen {}\nset rmargin at screen {}\n"
         "set tmargin at screen {}\nset bmargin at screen {}\n",
         across(frame_.left), across(frame_.right), down(frame_.top), down(frame_.bottom));
-    write_axis('x', chart_.x);
-    write_axis('y', chart_.y);
-    const int title_width = (length_of(chart_.title) + 3) * (kCharacterWidth + 1);
-    label(chart_.title, frame_.left, 16, "left font 'Arial Bold,14'");
-    label(shortened(chart_.subtitle, frame_.right - frame_.left - title_width), frame_.right, 16,
+    write_axis('x', spaced_x_axis(chart_, frame_), chart_.width);
+    write_axis('y', chart_.y, frame_.y_tick_room);
+    constexpr double kTitleScale = 1.25;  // Larger, and bold.
+    label(chart_.title, frame_.left, 16, "left font 'Arial Bold,14'", kTitleScale);
+    const double title_room = kTitleScale * text_width(chart_.title) + 3 * kLabelGap;
+    label(shortened(chart_.subtitle, frame_.right - frame_.left - title_room), frame_.right, 16,
           "right");
     label(chart_.x.title, (frame_.left + frame_.right) / 2, frame_.bottom + 38, "center");
     label(chart_.y.title, 14, (frame_.top + frame_.bottom) / 2, "center rotate by 90");
-    text +=
-        fmt::format("set key at screen {},{} left top Left reverse samplen 2 vertical maxrows {}\n",
-                    across(frame_.left), down(frame_.legend_top), std::max(1, frame_.legend_rows));
+    write_legend();
 
     text += "plot NaN notitle";
     for (const Layer& layer : chart_.layers) {
       if (!layer.marks.empty()) text += ", '-' " + plot_options(layer) + " notitle";
     }
-    write_legend();
     text += '\n';
     for (const Layer& layer : chart_.layers) {
       if (!layer.marks.empty()) write_marks(layer);
@@ -143,20 +153,28 @@ class ChartWriter {
   double across(int x) const { return (place_.x + x) / place_.canvas_width; }
   double down(int y) const { return 1 - (place_.y + y) / place_.canvas_height; }
 
-  void label(const std::string& words, int x, int y, std::string_view options) {
-    if (words.empty()) return;
-    script_.text += fmt::format("set label {} at screen {},{} {} tc rgb '#{:06X}'\n",
-                                gnuplot_string(words), across(x), down(y), options, kInk);
+  double point_scale() const { return place_.is_png ? 2.6 : 1.0; }
+
+  std::string quoted(const std::string& words, double scale = 1) {
+    if (place_.is_png || words.empty()) return gnuplot_string(words);
+    script_.labels.push_back({words, scale * text_width(words)});
+    return fmt::format("'{}'", script_.labels.size() - 1);
   }
 
-  void write_axis(char name, const Axis& axis) {
+  void label(const std::string& words, int x, int y, std::string_view options, double scale = 1) {
+    if (words.empty()) return;
+    script_.text += fmt::format("set label {} at screen {},{} {} tc rgb '#{:06X}'\n",
+                                quoted(words, scale), across(x), down(y), options, kInk);
+  }
+
+  void write_axis(char name, const Axis& axis, int tick_room) {
     std::string ticks;
     for (const auto& [at, words] : axis.ticks) {
       std::string format;  // gnuplot takes a tick's text for a printf format.
-      for (const char c : shortened(words, chart_.width / 2 - 16)) {
-        format.append(c == '%' ? 2 : 1, c);
+      for (const char c : shortened(words, tick_room)) {
+        format.append(c == '%' && place_.is_png ? 2 : 1, c);
       }
-      ticks += fmt::format("{}{} {:e}", ticks.empty() ? "" : ",", gnuplot_string(format), at);
+      ticks += fmt::format("{}{} {:e}", ticks.empty() ? "" : ",", quoted(format), at);
     }
     script_.text += fmt::format(
         "unset logscale {0}\nset {0}range [{1:e}:{2:e}]\n{3}\n"
@@ -174,24 +192,26 @@ class ChartWriter {
         "using 2:1:($3-$2):(0) with vectors nohead",
         "using 1:2:(0):($3-$2) with vectors nohead"};
     return fmt::format("{} {}", kStyles[static_cast<int>(layer.style)],
-                       pen_options(layer, place_.point_scale));
+                       pen_options(layer, point_scale()));
   }
 
+  // Not gnuplot's key, which would space its columns by a guess at the font.
   void write_legend() {
-    size_t entries = 0;
-    for (const Layer& layer : chart_.layers) {
-      if (layer.legend.empty() || ++entries > kMostLegendEntries) continue;
-      Layer sample{layer.style, layer.pen};
-      const bool is_points = layer.style == Layer::Style::points;
-      if (is_points) sample.pen.size = sample.pen.opacity = 1;
+    int number = 0;
+    for (const Layer& entry : legend_of(chart_)) {
+      const int x = frame_.left + number / frame_.legend_rows * frame_.legend_column_width;
+      const int y = frame_.legend_top + number % frame_.legend_rows * kLineHeight + kLineHeight / 2;
+      const int end = x + kSampleWidth - kLabelGap;
+      const std::string pen = pen_options(entry, point_scale());
       script_.text +=
-          fmt::format(", keyentry with {} {} title {}", is_points ? "points" : "lines",
-                      pen_options(sample, place_.point_scale),
-                      gnuplot_string(shortened(layer.legend, frame_.right - frame_.left - 50)));
+          entry.style == Layer::Style::points
+              ? fmt::format("set label '' at screen {},{} point {}\n", across((x + end) / 2),
+                            down(y), pen)
+              : fmt::format("set arrow from screen {0},{2} to screen {1},{2} nohead {3}\n",
+                            across(x), across(end), down(y), pen);
+      label(shortened(entry.legend, frame_.right - x - kSampleWidth), x + kSampleWidth, y, "left");
+      ++number;
     }
-    if (entries <= kMostLegendEntries) return;
-    script_.text += fmt::format(", keyentry with points ps 0 title 'and {} more'",
-                                entries - kMostLegendEntries);
   }
 
   void write_marks(const Layer& layer) {
@@ -233,15 +253,17 @@ void GnuplotScript::add_picture(std::span<const Chart> charts, Terminal terminal
   const int width = columns * charts[0].width;
   const int height = row_tops.back();
   text += "set encoding utf8\n";
-  if (terminal == Terminal::png) {  // Twice the pixels, for dense screens.
+  if (terminal == Terminal::png) {
+    // Twice the pixels, for dense screens. Here text cannot be made to fit, so it is an eighth
+    // smaller: even the widest stand-ins for Arial, such as DejaVu Sans, then stay in their room.
     text += fmt::format(
-        "set terminal pngcairo size {},{} font 'Arial,12' fontscale 1.5 linewidth 2 "
+        "set terminal pngcairo size {},{} font 'Arial,{}' fontscale 1.31 linewidth 2 "
         "dashlength 2 noenhanced background 'white'\n",
-        2 * width, 2 * height);
+        2 * width, 2 * height, kFontSize);
   } else {
     text += fmt::format(
-        "set terminal svg size {},{} {} font 'Arial,12' rounded noenhanced background 'white'\n",
-        width, height, terminal == Terminal::svg ? "fixed" : "dynamic");
+        "set terminal svg size {},{} {} font 'Arial,{}' rounded noenhanced background 'white'\n",
+        width, height, terminal == Terminal::svg ? "fixed" : "dynamic", kFontSize);
   }
   text +=
       "set multiplot\nset border 3 back lc rgb '#8C959F'\nset clip two\n"
@@ -249,7 +271,7 @@ void GnuplotScript::add_picture(std::span<const Chart> charts, Terminal terminal
   for (int i = 0; i < count; ++i) {
     const ChartWriter::Place place{1.0 * (i % columns) * charts[0].width,
                                    1.0 * row_tops[i / columns], 1.0 * width, 1.0 * height,
-                                   terminal == Terminal::png ? 2.6 : 1.0};
+                                   terminal == Terminal::png};
     ChartWriter(*this, charts[i], place).write();
   }
   text += "unset multiplot\n";

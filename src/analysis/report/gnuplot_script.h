@@ -10,13 +10,18 @@ namespace kb {
 
 struct GnuplotScript {
   enum class Terminal { inline_svg, svg, png };
+  struct Label {
+    std::string words;
+    double width;
+  };
 
   // One picture, with the charts in a grid.
   void add_picture(std::span<const Chart> charts, Terminal terminal);
 
   std::string text;
-  // A point's tip travels through gnuplot as its position here.
+  // Tips, and the labels of an SVG, travel through gnuplot as their positions here.
   std::vector<const std::string*> tips;
+  std::vector<Label> labels;
 };
 
 }  // namespace kb

@@ -27,9 +27,7 @@ template <class Place>
 RowList thinned(RowList rows, const Chart& chart, Place place) {
   for (double cells = 200; rows.size() > kMostPoints && cells > 4; cells /= 1.4) {
     const auto cell = [&](const Axis& axis, double value) {
-      return std::lround(cells * (axis.is_log
-                                      ? std::log(value / axis.low) / std::log(axis.high / axis.low)
-                                      : (value - axis.low) / (axis.high - axis.low)));
+      return std::lround(cells * axis.share(value));
     };
     std::set<std::tuple<size_t, int64_t, int64_t>> taken;
     RowList kept;
