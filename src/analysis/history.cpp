@@ -35,10 +35,16 @@ RunRecord read_record(const Path& run_folder) {
 
 }  // namespace
 
-StoredRun read_run(const Path& path) {
+StoredRun read_run(const Path& path, std::vector<std::string>* notices) {
   StoredRun run{.name = path.stem(), .slower_since = read_record(path).slower_since};
   for (const Path& file : result_files_of(path)) {
-    run.files.push_back({file, read_results(file), read_provenance(file)});
+    run.files.push_back({file, read_results(file)});
+    try {
+      run.files.back().provenance = read_provenance(file);
+    } catch (const Error& failure) {
+      if (notices == nullptr) throw;
+      notices->push_back(fmt::format("no provenance or roof: {}", failure.what()));
+    }
   }
   return run;
 }

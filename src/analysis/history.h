@@ -25,8 +25,9 @@ struct StoredRun {
   std::map<std::string, std::string> slower_since;
 };
 
-// A result file, or a folder of a history's runs/, as a run.
-StoredRun read_run(const Path& path);
+// A result file, or a folder of a history's runs/, as a run. Given `notices`, a damaged provenance
+// is left out and told of there.
+StoredRun read_run(const Path& path, std::vector<std::string>* notices = nullptr);
 // Only its rows, from all of its files.
 std::vector<ResultRow> read_run_rows(const Path& path);
 

@@ -94,7 +94,7 @@ void Results::read_history(const Path& folder, size_t max_runs) {
   Timeline& timeline = timelines.emplace_back(Timeline{.name = folder, .is_history = true});
   for (const std::string& name : names) {
     try {
-      timeline.runs.push_back(read_run(history.run_folder(name)));
+      timeline.runs.push_back(read_run(history.run_folder(name), &notices));
     } catch (const Error& failure) {
       if (&name == &names.back()) throw;  // An old, damaged run must not cost a year of reports.
       notices.push_back(fmt::format("the run {} is left out: {}", name, failure.what()));
@@ -111,7 +111,7 @@ void Results::read_files(const std::vector<Path>& files, const std::vector<Path>
   std::vector<StoredRun>& runs = timeline.runs;
   for (const Path& file : files) {
     try {
-      runs.push_back(read_run(file));
+      runs.push_back(read_run(file, &notices));
     } catch (const Error& failure) {
       if (std::ranges::count(named, file) > 0 || (runs.empty() && &file == &files.back())) throw;
       notices.push_back(fmt::format("left out: {}", failure.what()));
