@@ -8,6 +8,7 @@
 #include "analysis/kept_code.h"
 #include "records/timestamp.h"
 #include "support/error.h"
+#include "support/hash.h"
 
 namespace kb {
 namespace {
@@ -21,6 +22,11 @@ Descriptor lock_history(const Path& folder) {
   return lock;
 }
 
+std::set<Path> entries_of(const Path& folder) {
+  std::error_code if_absent;
+  return {fs::directory_iterator(folder, if_absent), fs::directory_iterator()};
+}
+
 }  // namespace
 
 HistoryWriter::HistoryWriter(const Path& folder) : lock_(lock_history(folder)), history_(folder) {
@@ -28,14 +34,12 @@ HistoryWriter::HistoryWriter(const Path& folder) : lock_(lock_history(folder)), 
 }
 
 std::vector<Path> HistoryWriter::recover() {
-  std::vector<Path> with_rows;
-  const std::set<Path> folders(fs::directory_iterator(history_.folder() / "runs"), {});
-  for (const Path& folder : folders) {
+  for (const Path& folder : entries_of(history_.folder() / "runs")) {
     if (folder.extension() != ".partial") continue;
     // Going on with it would mix two nights' code and conditions in one run.
-    if (const std::optional<Path> place = abandon_run(folder)) with_rows.push_back(*place);
+    if (const std::optional<Path> place = abandon_run(folder)) recovered_.push_back(*place);
   }
-  return with_rows;
+  return recovered_;
 }
 
 Path HistoryWriter::begin_run() {
@@ -89,6 +93,32 @@ void HistoryWriter::keep_only(size_t count) {
     const Path run = history_.run_folder(names[i]);
     if (std::ranges::count(history_.baseline_runs(), names[i]) > 0) continue;
     if (!history_.record_of(names[i]).code.empty()) fs::remove_all(run);  // Only a sweep's own.
+  }
+  const std::string oldest = names.size() >= count ? names[names.size() - count] : "";
+  for (const Path& run : entries_of(history_.folder() / "runs")) {
+    const bool is_old = time_of_stamp(run.stem()) != 0 && run.stem().string() < oldest;
+    if (is_old && run.extension() == ".interrupted" && std::ranges::count(recovered_, run) == 0) {
+      fs::remove_all(run);
+    }
+  }
+  delete_unused_code();
+}
+
+void HistoryWriter::delete_unused_code() {
+  std::set<std::string> used;
+  try {
+    for (const std::string& run : history_.run_names()) {
+      for (const auto& [file, backends] : history_.record_of(run).code) {
+        for (const auto& [label, code] : backends) used.insert(code.files_hash);
+      }
+    }
+  } catch (const Error&) {
+    return;  // A damaged run, which the report names, may have had any of it.
+  }
+  for (const Path& copy : entries_of(history_.folder() / "code")) {
+    // The history may share its folder with the user's own code/.
+    const std::string name = copy.filename();
+    if (is_hash(name) && !used.contains(name)) fs::remove_all(copy);
   }
 }
 

@@ -30,12 +30,16 @@ class HistoryWriter {
   // late, as their files have changed.
   std::vector<std::string> keep_baseline_code();
 
-  // Deletes runs older than the latest `count`, but for the baseline's.
+  // Deletes runs older than the latest `count`, but for the baseline's, and the code that only they
+  // had. Interrupted ones go too, but not those whose place recover() has only just told.
   void keep_only(size_t count);
 
  private:
+  void delete_unused_code();
+
   Descriptor lock_;
   History history_;
+  std::vector<Path> recovered_;
 };
 
 }  // namespace kb

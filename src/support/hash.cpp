@@ -23,4 +23,8 @@ std::string hash_file(const Path& path) {
   return hash;
 }
 
+bool is_hash(std::string_view text) {
+  return text.size() == 32 && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
 }  // namespace kb

@@ -1,14 +1,17 @@
 #include "backends/common/build_cache.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cctype>
 #include <cerrno>
+#include <chrono>
 #include <cstring>
 #include <fstream>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -53,17 +56,55 @@ std::optional<Build> locate_build(const Path& root, std::string recipe,
   return Build{root / hash, hash};
 }
 
+// The time of an entry is that of its last use. False if it is gone.
+bool mark_as_used(const Path& entry) {
+  return utimensat(AT_FDCWD, entry.c_str(), nullptr, 0) == 0 || fs::exists(entry);
+}
+
+uintmax_t bytes_in(const Path& entry) {
+  uintmax_t bytes = 0;
+  std::error_code gone;
+  for (fs::recursive_directory_iterator file(entry, gone), end; file != end; file.increment(gone)) {
+    const uintmax_t size = file->file_size(gone);
+    if (!gone) bytes += size;
+  }
+  return bytes;
+}
+
+// Others may prune or build meanwhile, so nothing here is an error.
+void prune_builds(const Path& root) {
+  constexpr uintmax_t kMostBytes = 1 << 30;
+  constexpr auto kLongestIdle = std::chrono::days(30);
+  constexpr auto kMayBeInUse = std::chrono::hours(1);
+  std::error_code gone;
+  std::multimap<fs::file_time_type::duration, Path> by_idleness;
+  for (const auto& entry : fs::directory_iterator(root, gone)) {
+    const fs::file_time_type used = entry.last_write_time(gone);
+    if (!gone) by_idleness.emplace(fs::file_time_type::clock::now() - used, entry);
+  }
+  const DraftFolder bin(root);  // A build leaves whole, as it came.
+  uintmax_t bytes = 0;
+  for (const auto& [idle, entry] : by_idleness) {
+    bytes += bytes_in(entry);
+    if (idle > kLongestIdle || (bytes > kMostBytes && idle > kMayBeInUse)) {
+      fs::rename(entry, bin.path / entry.filename(), gone);
+    }
+  }
+}
+
 }  // namespace
 
 Build cached_build(const std::string& recipe, const std::string& place, const Builder& build) {
   const Path root = cache_directory() / "builds-1";
   const Path input_list = root / (hash_text(recipe + '\n' + place) + ".inputs");
-  if (fs::exists(input_list)) {
+  if (mark_as_used(input_list)) {
     const std::optional<Build> known =
         locate_build(root, recipe, split(read_file(input_list), "\n"));
-    if (known && fs::exists(known->folder)) return *known;
+    if (known && mark_as_used(known->folder)) return *known;
   }
 
+  static std::once_flag pruned;
+  std::call_once(pruned, prune_builds, root);
   const DraftFolder draft(root);
   const fs::file_time_type started = fs::last_write_time(draft.path);
   const std::vector<Path> read = build(draft.path);
@@ -80,7 +121,7 @@ Build cached_build(const std::string& recipe, const std::string& place, const Bu
     fsync(Descriptor(file, O_RDONLY).get());
   }
   // This fails where another run was quicker, and its folder is as good.
-  if (rename(draft.path.c_str(), made->folder.c_str()) != 0 && !fs::exists(made->folder)) {
+  if (rename(draft.path.c_str(), made->folder.c_str()) != 0 && !mark_as_used(made->folder)) {
     throw Error("cannot create {}: {}", made->folder.string(), std::strerror(errno));
   }
   replace_file(input_list, join(inputs, "\n"));

@@ -20,6 +20,7 @@ using Builder = std::function<std::vector<Path>(const Path& folder)>;
 // The result of `build`, from the user's cache if `recipe` was built before from files that still
 // have the same contents. `place` says where those files are sought, and is no part of the hash.
 // A folder appears whole and never changes, so concurrent runs need no lock. Failures are not kept.
+// A process that builds first removes what has not been used for long, or no longer fits.
 Build cached_build(const std::string& recipe, const std::string& place, const Builder& build);
 
 // The CPU's model and features, on which code built for "this machine" depends.
