@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
+#include "support/escape.h"
 #include "support/table.h"
 #include "support/text.h"
 
@@ -79,24 +79,6 @@ Cells shown_cells(const RowDiff& row) {
   };
 }
 
-// Labels and notes stay text: no markup, link or mention, and no new cell or row.
-std::string markdown_text(std::string_view text) {
-  std::string plain;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto is_word_at = [&](size_t at) {
-      return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
-    };
-    const char letter = text[i] == '\n' || text[i] == '\r' ? ' ' : text[i];
-    const bool is_markup =
-        letter == '_' ? !is_word_at(i - 1) || !is_word_at(i + 1)
-                      : std::string_view("\\`*[]<>|~&$").find(letter) != std::string_view::npos;
-    if (is_markup) plain += '\\';
-    plain += letter;
-    if (letter == '@') plain += "&#8203;";
-  }
-  return plain;
-}
-
 }  // namespace
 
 std::string diff_summary(const Diff& diff) {
@@ -115,7 +97,7 @@ std::string diff_table(const Diff& diff) {
   Table table(shown_columns());
   for (const RowDiff& row : diff.rows) table.add(shown_cells(row));
   std::string text = table.text() + '\n';
-  for (const std::string& notice : diff.notices) text += notice + '\n';
+  for (const std::string& notice : diff.notices) text += printable_line(notice) + '\n';
   return text + diff_summary(diff) + '\n';
 }
 

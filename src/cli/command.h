@@ -41,9 +41,11 @@ std::vector<Command> all_commands();
 // The words that started this program.
 const std::vector<std::string>& command_line();
 
-// A line on stderr, for a person; stdout is for results.
+// A line on stderr, for a person; stdout is for results. Control characters are spelled out.
 void tell(const std::string& line);
-// Writes to stdout. Throws Error if that fails.
+// The same on stdout, for whole lines. Throws Error if writing fails.
 void print(const std::string& text);
+// As print() on a terminal. A file or a pipe gets every cell as it is.
+void print_csv(const std::string& text);
 
 }  // namespace kb

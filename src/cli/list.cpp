@@ -18,6 +18,8 @@ struct ListRequest {
   std::string output;
   bool tags = false;
   bool backends = false;
+
+  bool to_stdout() const { return output.empty() || output == "-" || output == "/dev/stdout"; }
 };
 
 std::string problem_table(const std::vector<Entry>& entries) {
@@ -59,6 +61,7 @@ std::string listing(const ListRequest& request) {
     return (request.tags ? tag_table() : "") + (request.backends ? backend_table() : "");
   }
   const Selected selected = select_problems(request.selection);
+  if (!request.to_stdout()) refuse_to_replace(request.output, selected.files);
   for (const std::string& notice : selected.notices) tell(notice);
   const bool as_toml = request.format.empty() ? lower_case(request.output).ends_with(".toml")
                                               : request.format == "toml";
@@ -87,8 +90,7 @@ Command list_command() {
              kernel-bench list --backends)",
           std::move(options), [request] {
             const std::string text = listing(*request);
-            const bool to_stdout = request->output.empty() || request->output == "-";
-            to_stdout ? print(text) : replace_file(request->output, text);
+            request->to_stdout() ? print_csv(text) : replace_file(request->output, text);
             return ExitCode::done;
           }};
 }

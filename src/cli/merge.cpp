@@ -27,7 +27,8 @@ ExitCode run_merge(const MergeOptions& options) {
   const Merged merged = merge_shards(shards);
   const Provenance provenance = merged.provenance.value_or(Provenance{.command = command_line()});
 
-  RunOutput output({.path = options.output}, provenance);
+  RunOutput output({.path = options.output, .inputs = {options.paths.begin(), options.paths.end()}},
+                   provenance);
   output.finish(merged.rows, provenance);
   for (const std::string& notice : output.notices()) tell(notice);
   for (const std::string& notice : merged.notices) tell(notice);

@@ -7,6 +7,7 @@
 #include "analysis/report/gnuplot.h"
 #include "problems/catalogue.h"
 #include "problems/sources.h"
+#include "support/escape.h"
 #include "support/text.h"
 
 namespace kb {
@@ -63,6 +64,8 @@ ExitCode plot_roofline(const PlotRequest& request, const Selection& selection) {
   }
   const PictureFormat format = picture_format(request.picture);
   refuse_other_filters(selection);
+  const std::vector<Path> paths = result_paths(request.results);
+  refuse_to_replace(request.picture, paths);
   const std::vector<Dtype> dtypes = parse_dtypes(selection.dtypes);
   const std::vector<std::string> tags = option_values(selection.tags);
   const auto is_wanted_tag = [&](const std::string& tag) {
@@ -78,7 +81,7 @@ ExitCode plot_roofline(const PlotRequest& request, const Selection& selection) {
   };
   std::set<std::string> tags_seen;
   std::set<std::string> dtypes_seen;
-  const Results results(result_paths(request.results), 1, [&](const ResultRow& row) {
+  const Results results(paths, 1, [&](const ResultRow& row) {
     const Problem& problem = row.entry.problem;
     tags_seen.insert(row.entry.tag);
     dtypes_seen.emplace(name_of(problem.dtype));
@@ -89,7 +92,7 @@ ExitCode plot_roofline(const PlotRequest& request, const Selection& selection) {
   if (results.rows.empty()) {
     throw Error("no row passes the filters; the files hold the dtypes {} and the tags {:.400}",
                 join({dtypes_seen.begin(), dtypes_seen.end()}, ", "),
-                join({tags_seen.begin(), tags_seen.end()}, ", "));
+                printable_line(join({tags_seen.begin(), tags_seen.end()}, ", ")));
   }
   const std::vector<Chart> charts = roofline_charts(results);
   if (charts.empty()) throw Error("no row is ok, so there is nothing to draw");

@@ -26,6 +26,7 @@ ExitCode report(const ReportArguments& arguments) {
   if (extension == ".csv" || extension == ".json" || arguments.page == "-") {
     throw Error("-o {}: the report is a page; name it FILE.html", arguments.page);
   }
+  refuse_to_replace(request.page, request.inputs);
   for (const std::string& notice : write_report(request)) tell(notice);
   tell("Wrote " + arguments.page);
   return ExitCode::done;

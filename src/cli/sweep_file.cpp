@@ -9,6 +9,7 @@
 #include "cli/toml_keys.h"
 #include "support/hash.h"
 #include "support/text.h"
+#include "support/toml.h"
 #include "support/utf8.h"
 
 namespace kb {
@@ -163,7 +164,7 @@ toml::table parse_sweep(const Path& path) {
   }
   const std::string text = read_file(path);
   try {
-    toml::table table = toml::parse(utf8_text(text, path.string()), path.string());
+    toml::table table = parse_toml(utf8_text(text, path.string()), path.string());
     if (table.empty()) throw Error("{} is empty", path.string());
     if (table["version"].value_or(kSweepFormat) > kSweepFormat) {
       throw error_at(table.get("version")->source(), "this version needs a later kernel-bench");

@@ -6,6 +6,7 @@
 
 #include "problems/problem.h"
 #include "support/error.h"
+#include "support/files.h"
 
 namespace kb {
 
@@ -32,6 +33,7 @@ struct ProblemSet {
   std::string description;
   std::vector<std::string> notices;
   bool is_workload = false;
+  std::vector<Path> files;  // That were read for it.
 };
 
 inline void check_problem_count(size_t problems) {

@@ -170,6 +170,7 @@ Selected select_problems(const Selection& selection) {
   Expansion expansion(selection, selected);
   ProblemSet listed = gather_problems(selection);
   selected.is_workload = listed.is_workload;
+  selected.files = std::move(listed.files);
   expansion.add_all(listed.problems);
 
   std::vector<Entry>& entries = selected.entries;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "problems/problem.h"
+#include "support/files.h"
 
 namespace kb {
 
@@ -42,6 +43,7 @@ struct Selected {
   std::vector<std::string> notices;  // What was left out, merged or approximated.
   bool is_workload = false;          // Counts come from an imported file.
   Shard shard;
+  std::vector<Path> files;  // That were read for it.
 };
 
 // The operand types named in `texts`, in order and once each. Throws Error with the valid choices.

@@ -7,6 +7,7 @@
 #include "problems/import/import.h"
 #include "problems/pattern.h"
 #include "problems/shape.h"
+#include "support/escape.h"
 #include "support/text.h"
 
 namespace kb {
@@ -37,6 +38,8 @@ ProblemSet import_files(const Selection& selection) {
     all.is_workload |= set.is_workload;
     std::ranges::move(set.problems, std::back_inserter(all.problems));
     std::ranges::move(set.notices, std::back_inserter(all.notices));
+    std::ranges::move(set.files, std::back_inserter(all.files));
+    all.files.emplace_back(file == "-" ? "/dev/stdin" : file);
     check_problem_count(all.problems.size());
   }
   if (!options.tokens.empty() && !has_model) {
@@ -66,7 +69,7 @@ ChosenTags choose_tags(const Selection& selection, const TagSet& file_tags) {
     for (const BuiltInSet& set : catalogue()) tags.push_back(set.tag);
     tags.insert(tags.end(), file_tags.begin(), file_tags.end());
     if (tags.size() > kMostShown) tags.resize(kMostShown), tags.emplace_back("...");
-    return join(tags, ", ");
+    return printable_line(join(tags, ", "));
   };
 
   for (const std::string& text : selection.tags) {
@@ -109,7 +112,9 @@ ProblemSet gather_problems(const Selection& selection) {
   const bool names_nothing = selection.tags.empty() && selection.tag_regex.empty() &&
                              selection.shapes.empty() && selection.problem_files.empty();
 
-  ProblemSet all{.notices = std::move(files.notices), .is_workload = files.is_workload};
+  ProblemSet all{.notices = std::move(files.notices),
+                 .is_workload = files.is_workload,
+                 .files = std::move(files.files)};
   for (const auto& [tag, set] : catalogue()) {
     const bool by_default = names_nothing && (tag == "square" || !selection.config_regex.empty());
     if (by_default || chosen.built_in.contains(tag)) {

@@ -1,12 +1,12 @@
 #include "problems/toml_set.h"
 
-#include <toml++/toml.h>
-
 #include <sstream>
 
 #include "problems/shape.h"
 #include "problems/spelling.h"
 #include "support/text.h"
+#include "support/toml.h"
+#include "support/utf8.h"
 
 namespace kb {
 namespace {
@@ -146,7 +146,8 @@ class SetReader {
 
 std::string toml_string(const std::string& text) {
   std::ostringstream quoted;
-  quoted << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
+  quoted << toml::toml_formatter(toml::value(as_utf8(text)),
+                                 toml::format_flags::allow_unicode_strings);
   return quoted.str();
 }
 
@@ -155,7 +156,7 @@ std::string toml_string(const std::string& text) {
 ProblemSet read_toml_set(std::string_view text, const Path& file, bool one_dtype) {
   SetReader reader(one_dtype);
   try {
-    const toml::table top = toml::parse(text);
+    const toml::table top = parse_toml(text);
     if (const int64_t version = top["version"].value_or(kSetVersion); version > kSetVersion) {
       throw Error("the set has version {}, which needs a newer kernel-bench", version);
     }

@@ -29,6 +29,12 @@ void PartialFile::open_and_lock() {
     if (!file_.try_lock()) throw Error("another run is writing {}", csv_.string());
   }
   const std::string text = read_file(path_);
+  constexpr std::string_view kStart = "index,tag,name,";
+  if (!kStart.starts_with(text.substr(0, kStart.size()))) {
+    throw Error(
+        "writing {} would replace {}, which holds no results; move it, or choose another name",
+        csv_.string(), path_.string());
+  }
   has_rows_ = std::ranges::count(text, '\n') > 1;
   std::filesystem::resize_file(path_, has_rows_ ? whole_lines(text).size() : 0);
 }

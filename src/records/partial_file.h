@@ -13,7 +13,7 @@ class PartialFile {
  public:
   static Path path_for(const Path& csv) { return csv.string() + ".partial"; }
 
-  // Opens or creates it. Throws Error if that fails or another run holds it.
+  // Opens or creates it. Throws Error if that fails, another run holds it, or it is not ours.
   explicit PartialFile(const Path& csv);
   PartialFile(const PartialFile&) = delete;
   PartialFile& operator=(const PartialFile&) = delete;

@@ -33,6 +33,16 @@ std::optional<Provenance> read_provenance(const Path& csv) {
   });
 }
 
+bool is_provenance_place_taken(const Path& csv) {
+  const Path path = provenance_path(csv);
+  std::error_code ignored;
+  if (!std::filesystem::exists(path, ignored)) return false;
+  if (!std::filesystem::is_regular_file(path, ignored)) return true;
+  const std::string text = read_file(path);
+  const auto content = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+  return !text.empty() && !(content.contains("format_version") && content.contains("machine"));
+}
+
 std::string conflict_between(const Provenance& first, const Provenance& second) {
   const auto comparable = [](const Provenance& provenance) {
     Provenance::Facts facts = provenance.settings;

@@ -32,6 +32,8 @@ struct Provenance {
 Path provenance_path(const Path& csv);
 void write_provenance(const Path& csv, const Provenance& provenance);
 std::optional<Provenance> read_provenance(const Path& csv);  // Nothing if there is no such file.
+// Whether something else than a provenance lies where that of `csv` belongs.
+bool is_provenance_place_taken(const Path& csv);
 
 // What keeps the rows of two runs from making one file, such as "seed ('1' against '2')"; or empty.
 std::string conflict_between(const Provenance& first, const Provenance& second);

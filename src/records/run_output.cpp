@@ -10,6 +10,7 @@
 #include "records/result_csv.h"
 #include "records/timestamp.h"
 #include "support/error.h"
+#include "support/escape.h"
 #include "support/text.h"
 
 namespace kb {
@@ -49,6 +50,18 @@ Path writable_file(Path path) {
   }
   make_directories(path.parent_path());
   return path;
+}
+
+// The files that go beside the CSV were not named by the user, who may have others of those names.
+void refuse_losses(const Path& csv, const std::vector<Path>& inputs) {
+  for (const Path& rows : {csv, PartialFile::path_for(csv)}) {
+    refuse_to_replace(rows, inputs);
+    if (!is_provenance_place_taken(rows)) continue;
+    throw Error(
+        "writing {} would replace {}, which is not the provenance of a run; move it, or choose "
+        "another name",
+        csv.string(), provenance_path(rows).string());
+  }
 }
 
 // Also for a run that began under a name of ours and was resumed with -o.
@@ -94,6 +107,7 @@ RunOutput::RunOutput(const Request& request, const Provenance& provenance) {
 
   path_ =
       request.path.empty() ? claim_new_name(request.raw_accumulators) : writable_file(request.path);
+  refuse_losses(path_, request.inputs);
   PartialFile& partial = partial_.emplace(path_);
   if (request.resume && partial.has_rows()) {
     resume_from(partial.path(), provenance);
@@ -108,15 +122,21 @@ RunOutput::RunOutput(const Request& request, const Provenance& provenance) {
 }
 
 void RunOutput::resume_from(const Path& earlier, const Provenance& provenance) {
-  if (const std::optional<Provenance> then = read_provenance(earlier)) {
-    if (const std::string conflict = resume_conflict(*then, provenance); !conflict.empty()) {
-      throw Error(
-          "cannot resume {}: that run and this one differ in {}. Repeat its command, or "
-          "leave out --resume to start again. It was: {}",
-          earlier.string(), conflict, join(then->command, " "));
-    }
-  }
   const std::string text = read_file(earlier);
+  if (text.empty()) return;
+  const std::optional<Provenance> then = read_provenance(earlier);
+  if (!then) {
+    throw Error(
+        "cannot resume {}: without {}, its selection, settings and code are unknown. Choose "
+        "another -o, or leave out --resume to start again",
+        earlier.string(), provenance_path(earlier).string());
+  }
+  if (const std::string conflict = resume_conflict(*then, provenance); !conflict.empty()) {
+    throw Error(
+        "cannot resume {}: that run and this one differ in {}. Repeat its command, or "
+        "leave out --resume to start again. It was: {}",
+        earlier.string(), printable_line(conflict), printable_line(join(then->command, " ")));
+  }
   if (whole_lines(text).empty()) return;
   std::map<std::string, size_t> places;  // A problem that was cut short has been measured again.
   for (ResultRow& row : parse_results(whole_lines(text), earlier.string())) {
@@ -139,7 +159,8 @@ void RunOutput::add(std::span<const ResultRow> rows) {
   if (partial_) {
     partial_->append(lines);
   } else {
-    write_all(stream_.get(), lines, path_.empty() ? "to stdout" : path_);
+    write_all(stream_.get(), isatty(stream_.get()) ? printable(lines) : lines,
+              path_.empty() ? "to stdout" : path_);
   }
 }
 

@@ -20,10 +20,11 @@ class RunOutput {
     std::string path;  // "-" is stdout; empty is a new file under results/.
     bool resume = false;
     bool raw_accumulators = false;  // Shows in the name of a new file.
+    std::vector<Path> inputs;       // Files that must not be replaced.
   };
 
-  // Throws Error if the place is not writable, another run is writing there, or the run to be
-  // resumed had other settings.
+  // Throws Error if the place is not writable, another run is writing there, writing would cost a
+  // file that was not meant, or the run to be resumed is not known to have had the same settings.
   RunOutput(const Request& request, const Provenance& provenance);
 
   const Path& path() const { return path_; }  // Empty for stdout.

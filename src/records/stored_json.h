@@ -20,7 +20,13 @@ inline void write_stored_json(const Path& path, nlohmann::json content) {
 // What `convert` makes of the file's content. Throws Error for a damaged file or a later format.
 auto read_stored_json(const Path& path, const auto& convert) {
   try {
-    const auto content = nlohmann::json::parse(read_file(path));
+    const std::string text = read_file(path);
+    if (text.empty()) throw Error("{} is damaged: it is empty", path.string());
+    const auto content = nlohmann::json::parse(text, [&](int depth, auto, const auto&) {
+      constexpr int kDeepest = 32;  // Copying a value recurses.
+      if (depth > kDeepest) throw Error("{} is damaged: it nests too deeply", path.string());
+      return true;
+    });
     if (const int format = content.at("format_version"); format > kStoredFormat) {
       throw Error("{} has format version {}, which needs a later kernel-bench", path.string(),
                   format);

@@ -48,7 +48,7 @@ std::string_view take_line(std::string_view& text) {
 }  // namespace
 
 std::string csv_cell(std::string_view text) {
-  std::string cell = (looks_like_formula(text) ? "'" : "") + std::string(text);
+  std::string cell = (looks_like_formula(text) ? "'" : "") + as_utf8(text);
   if (cell.find_first_of(",;\t\"\r\n") == std::string::npos && trim(cell) == cell) return cell;
   std::string quoted(2 * cell.size() + 2, '\0');
   quoted.resize(csv_write(quoted.data(), quoted.size(), cell.data(), cell.size()));

@@ -12,8 +12,8 @@
 
 namespace kb {
 
-// One cell as it is written: quoted where RFC 4180 asks for it, and behind an apostrophe where a
-// spreadsheet would take it for a formula. CsvReader gives the original back.
+// One cell as it is written: in UTF-8, quoted where RFC 4180 asks for it, and behind an apostrophe
+// where a spreadsheet would take it for a formula. CsvReader gives the original back.
 std::string csv_cell(std::string_view text);
 std::string csv_line(const std::vector<std::string>& cells);  // Ends with a line break.
 

@@ -77,6 +77,19 @@ void replace_file(const Path& path, std::string_view content) {
   }
 }
 
+void refuse_to_replace(const Path& output, const std::vector<Path>& inputs) {
+  std::error_code absent;
+  // Folders on the way may be yet to be made, as in new/../table.csv.
+  const Path place = std::filesystem::weakly_canonical(output, absent);
+  for (const Path& input : inputs) {
+    if (std::filesystem::is_regular_file(input, absent) &&
+        std::filesystem::equivalent(place, input, absent)) {
+      throw Error("writing {} would replace the input {}; choose another name", output.string(),
+                  input.string());
+    }
+  }
+}
+
 Path cache_directory() { return xdg_directory("XDG_CACHE_HOME", ".cache"); }
 
 Path state_directory() { return xdg_directory("XDG_STATE_HOME", ".local/state"); }

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace kb {
 
@@ -14,6 +15,9 @@ void make_directories(const Path& path);
 // Readers see the old content or all of the new, even after a kill or a full disk.
 void replace_file(const Path& path, std::string_view content);
 void write_all(int descriptor, std::string_view content, const Path& name);
+
+// Throws Error if `output` is one of `inputs`, under whatever name or link.
+void refuse_to_replace(const Path& output, const std::vector<Path>& inputs);
 
 // This program's XDG folders, found also where HOME is unset. They may not exist yet.
 Path cache_directory();

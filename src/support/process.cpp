@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -100,8 +99,7 @@ std::optional<std::string> Channel::receive(double timeout_seconds) {
   return line;
 }
 
-Child::Child(const Launch& launch)
-    : own_group_(launch.own_group), output_(memfd_create("output", MFD_CLOEXEC)) {
+Child::Child(const Launch& launch) : own_group_(launch.own_group) {
   auto [ours, theirs] = socket_pair();
   auto [failure_in, failure_out] = socket_pair();
   const Descriptor nothing("/dev/null", O_RDONLY);
@@ -120,8 +118,8 @@ Child::Child(const Launch& launch)
     if (getppid() != parent) _exit(127);
     std::signal(SIGPIPE, SIG_DFL);
     dup2(nothing.get(), STDIN_FILENO);
-    dup2((stdout_file.get() >= 0 ? stdout_file : output_).get(), STDOUT_FILENO);
-    dup2(output_.get(), STDERR_FILENO);
+    dup2(stdout_file.get() >= 0 ? stdout_file.get() : output_.write_end(), STDOUT_FILENO);
+    dup2(output_.write_end(), STDERR_FILENO);
     dup2(theirs.get(), Channel::kChildDescriptor);
     execvpe(arguments[0], arguments.data(), environment.data());
     const int reason = errno;
@@ -169,12 +167,6 @@ std::optional<int> Child::wait(double timeout_seconds) {
     }
   }
   return status_;
-}
-
-std::string Child::output() const {
-  std::string text(std::max<off_t>(0, lseek(output_.get(), 0, SEEK_END)), '\0');
-  text.resize(std::max<ssize_t>(0, pread(output_.get(), text.data(), text.size(), 0)));
-  return text;
 }
 
 Finished run_program(const Launch& launch, double timeout_seconds) {

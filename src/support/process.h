@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "support/captured_output.h"
 #include "support/files.h"
 
 namespace kb {
@@ -57,13 +58,14 @@ class Child {
   void resume();
   // The exit code, or minus the signal that ended it; nothing if it still runs after the timeout.
   std::optional<int> wait(double timeout_seconds);
-  std::string output() const;  // What it has written to stdout and stderr.
+  // What it has written to stdout and stderr; of megabytes, the start and the end.
+  std::string output() const { return output_.text(); }
 
  private:
   pid_t pid_ = -1;
   bool own_group_;
   std::optional<int> status_;
-  Descriptor output_;
+  CapturedOutput output_;
   Channel channel_;
 };
 

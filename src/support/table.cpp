@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/escape.h"
+
 namespace kb {
 namespace {
 
@@ -11,13 +13,18 @@ size_t width_of(const std::string& utf8) {
 
 }  // namespace
 
+void Table::add(std::vector<std::string> cells) {
+  for (std::string& cell : cells) cell = printable_line(cell);
+  rows_.push_back(std::move(cells));
+}
+
 std::string Table::text() const {
   std::vector<size_t> widths(columns_.size());
   std::vector<std::string> titles;
   for (size_t i = 0; i < columns_.size(); ++i) {
     for (const auto& row : rows_) widths[i] = std::max(widths[i], width_of(row[i]));
-    if (widths[i] > 0) widths[i] = std::max(widths[i], width_of(columns_[i].title));
-    titles.push_back(columns_[i].title);
+    titles.push_back(printable_line(columns_[i].title));
+    if (widths[i] > 0) widths[i] = std::max(widths[i], width_of(titles[i]));
   }
   std::string text;
   const auto append = [&](const std::vector<std::string>& cells) {

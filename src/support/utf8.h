@@ -1,21 +1,19 @@
 #pragma once
 
+#include <string>
 #include <string_view>
-
-#include "support/error.h"
 
 namespace kb {
 
-inline std::string_view without_byte_order_mark(std::string_view text) {
-  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-}
+std::string_view without_byte_order_mark(std::string_view text);
 
 // The start of a text file without its byte-order mark. Throws Error if it is UTF-16.
-inline std::string_view utf8_text(std::string_view bytes, std::string_view file_name) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    throw Error("{} is in UTF-16; save it as UTF-8", file_name);
-  }
-  return without_byte_order_mark(bytes);
-}
+std::string_view utf8_text(std::string_view bytes, std::string_view file_name);
+
+// Throws Error, with the line, unless all of a file's text is UTF-8.
+void require_utf8(std::string_view text, std::string_view file_name);
+
+// With U+FFFD for what is not UTF-8, as a file's name or a kernel's message may be.
+std::string as_utf8(std::string_view text);
 
 }  // namespace kb

@@ -10,6 +10,7 @@
 #include "problems/selection.h"
 #include "problems/toml_set.h"
 #include "support/csv.h"
+#include "support/utf8.h"
 
 namespace kb {
 namespace {
@@ -21,7 +22,7 @@ void require(bool holds) {
 void check_cell_round_trip(const std::string& cell) {
   const std::string table = "key,cell\n" + csv_line({"row", cell});
   CsvReader reader(table, "table", {"key", "cell"});
-  require(reader.next() && reader.text(1) == cell && !reader.next());
+  require(reader.next() && reader.text(1) == as_utf8(cell) && !reader.next());
 }
 
 void check_selection(const Selection& selection) {

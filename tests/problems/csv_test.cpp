@@ -1,4 +1,5 @@
 #include "support/csv.h"
+#include "support/utf8.h"
 
 #include <random>
 
@@ -26,8 +27,8 @@ TEST(Csv, ReadsBackWhateverWasWritten) {
   CsvReader reader(text, "file", {"key"});
   for (size_t i = 0; i < cells.size(); i += 2) {
     ASSERT_TRUE(reader.next());
-    ASSERT_EQ(reader.text(reader.column("left")), cells[i]);
-    ASSERT_EQ(reader.text(reader.column("RIGHT")), cells[i + 1]);
+    ASSERT_EQ(reader.text(reader.column("left")), as_utf8(cells[i]));
+    ASSERT_EQ(reader.text(reader.column("RIGHT")), as_utf8(cells[i + 1]));
   }
   EXPECT_FALSE(reader.next());
 }

@@ -70,6 +70,25 @@ TEST_F(Selecting, MatchesRegexesFromTheStartOverTheCatalogue) {
   EXPECT_THAT(refusal({"--tag_regex", "("}), HasSubstr("not a regular expression"));
 }
 
+TEST_F(Selecting, ReadsRegexesAsEcmaScriptDoes) {
+  for (const char* const regex : {"(?!.*_tB)", "(?=.*_2_)[^]*", R"(gemm_(\d)_\1_)",
+                                  R"(\u0067emm_[[:digit:]]+?_2)", "(x)?\\1.*32$"}) {
+    EXPECT_THAT(
+        problems({"--dtype", "f32", "--shape", "2x2x3:NN", "3x4x5", "--config_regex", regex}),
+        ElementsAre("2x2x3:NN f32>f32 *1"))
+        << regex;
+  }
+}
+
+TEST_F(Selecting, BoundsTheWorkOfARegex) {
+  EXPECT_EQ(list({"--config_regex", R"((\w+_?)+tA$)"}), list({"--config_regex", ".*tA$"}));
+  EXPECT_THAT(refusal({"--config_regex", R"((\w+_?)+\W)"}), HasSubstr("limit of 1000000 steps"));
+  EXPECT_THAT(refusal({"--tag_regex", std::string(50'000, '(') + std::string(50'000, ')')}),
+              HasSubstr("too deeply nested"));
+  EXPECT_THAT(refusal({"--tag_regex", "((a{999}){999}){999}"}), HasSubstr("too large"));
+  EXPECT_THAT(refusal({"--tag_regex", "*"}), HasSubstr("any text is .*"));
+}
+
 TEST_F(Selecting, FiltersByLayout) {
   EXPECT_THAT(column("name", {"--tag", "compute", "--dtype", "i8", "--variants", "TN", "nn"}),
               ElementsAre("gemm_4096_4096_8192_i8_i32", "gemm_4096_4096_8192_i8_i32_tA"));

@@ -193,6 +193,21 @@ TEST_F(Report, KeepsTextFromFilesAsText) {
   }
 }
 
+TEST_F(Report, DoesWithoutADamagedProvenance) {
+  write_history(3, 9);
+  const std::string file = "history/runs/20250303T020000Z/a.csv";
+  const std::string deep = std::string(200'000, '[') + std::string(200'000, ']');
+  for (const std::string& damage : {std::string(), std::string("{\"format_version\": 1, \"comm"),
+                                    "{\"format_version\": 1, \"peaks\": " + deep + '}'}) {
+    replace_file(file + ".json", damage);
+    for (const std::string& input : {file, std::string("history")}) {
+      const std::string page = page_of({input});
+      EXPECT_THAT(page, HasSubstr("a.csv.json is damaged"));
+      EXPECT_THAT(page, HasSubstr("gemm_128_128_128"));
+    }
+  }
+}
+
 TEST_F(Report, KeepsItsTablesWithoutGnuplot) {
   write_run("run.csv", {cube_row(64, "native", 100)});
   const Outcome outcome = run({"report", "run.csv"}, {"PATH=/nonexistent"});

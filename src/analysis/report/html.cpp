@@ -4,12 +4,14 @@
 
 #include <algorithm>
 
+#include "support/utf8.h"
+
 namespace kb {
 
 std::string escaped(std::string_view text) {
   std::string markup;
   markup.reserve(text.size());
-  for (const char c : text) {
+  for (const char c : as_utf8(text)) {
     if (c == '&' || c == '<' || c == '>' || c == '"' || c == '\'') {
       markup += fmt::format("&#{};", static_cast<int>(c));
     } else {

@@ -110,7 +110,8 @@ class BatchFileReader {
     if (std::ranges::count(open_files_, std::filesystem::weakly_canonical(file, unresolved)) > 0) {
       throw Error("--batch={} loops: that file is already being read", name);
     }
-    if (open_files_.size() >= kMaxNesting || ++nested_files_ > kMaxNestedFiles) {
+    workload_.nested_files.push_back(file);
+    if (open_files_.size() >= kMaxNesting || workload_.nested_files.size() > kMaxNestedFiles) {
       throw Error("--batch files may nest {} deep and number {} in all", kMaxNesting,
                   kMaxNestedFiles);
     }
@@ -197,7 +198,6 @@ class BatchFileReader {
   std::string driver_ = "matmul";
   std::map<std::string, std::vector<std::string>> options_;  // They hold until --reset.
   std::vector<Path> open_files_;
-  size_t nested_files_ = 0;
   size_t nested_bytes_ = 0;
   double cases_ = 0;
 };

@@ -156,8 +156,10 @@ ProblemSet Workload::finish(std::string_view format_name) && {
       fmt::format("{} ({}): took {} of {}, skipped {:.0f}", file_name, format_name,
                   calls_text(calls), counted(std::ssize(distinct), "distinct GEMM"), skipped));
   const bool is_workload = repeats_are_calls || calls > static_cast<double>(problems_.size());
-  return {
-      .problems = std::move(problems_), .notices = std::move(details), .is_workload = is_workload};
+  return {.problems = std::move(problems_),
+          .notices = std::move(details),
+          .is_workload = is_workload,
+          .files = std::move(nested_files)};
 }
 
 }  // namespace kb

@@ -68,6 +68,7 @@ class Workload {
   const ImportOptions options;
   std::string file_name;  // Of the file in hand: benchdnn files nest.
   int64_t line = 0;
+  std::vector<Path> nested_files;
   bool repeats_are_calls = true;  // Not so in a result file, which has a row for each backend.
 
  private:
