@@ -4,6 +4,7 @@
 #include <set>
 
 #include "backends/registry.h"
+#include "support/escape.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -97,7 +98,7 @@ std::vector<BackendSpec> parse_backends(const std::vector<std::string>& texts,
   std::set<std::string> labels;
   for (const std::string& text : texts) {
     BackendSpec& spec = specs.emplace_back(parse_backend(text, target));
-    const std::string label = spec.label;
+    const std::string label = spec.label = single_line(spec.label);
     for (int number = 2; !labels.insert(spec.label).second; ++number) {
       spec.label = fmt::format("{}#{}", label, number);
     }

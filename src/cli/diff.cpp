@@ -67,7 +67,7 @@ ExitCode run_diff(const DiffOptions& options) {
     throw Error("no row that {} and {} have in common is ok", options.old_path, options.new_path);
   }
   if (options.format == "csv") {
-    print(diff_csv(diff));
+    print_csv(diff_csv(diff));
     for (const std::string& notice : diff.notices) tell(notice);
     tell(diff_summary(diff));
   } else {

@@ -76,7 +76,12 @@ Session make_session(const Selection& selection, const RunOptions& options) {
       .iterations = options.iterations,
       .timeout_seconds = options.timeout,
       .fail_if_slower = options.fail_if_slower};
-  session.output = {options.output, options.resume, selection.raw_accumulators};
+  session.output = {options.output, options.resume, selection.raw_accumulators,
+                    session.selected.files};
+  for (const BackendSpec& spec : session.backends) {
+    session.output->inputs.emplace_back(spec.executable);
+    for (const auto& [key, value] : spec.keys) session.output->inputs.emplace_back(value);
+  }
   return session;
 }
 

@@ -4,6 +4,7 @@
 
 #include "records/columns.h"
 #include "records/result_types.h"
+#include "support/escape.h"
 #include "support/text.h"
 
 namespace kb {
@@ -36,8 +37,7 @@ std::string result_line(const ResultRow& row) {
   cells.reserve(result_columns().size());
   for (const ResultColumn& column : result_columns()) {
     // One line a row suits grep and awk, and shows where an interrupted file can be cut.
-    std::ranges::replace_if(
-        cells.emplace_back(column.write(row)), [](unsigned char byte) { return byte < ' '; }, ' ');
+    cells.push_back(single_line(column.write(row)));
   }
   return csv_line(cells);
 }

@@ -1,1 +1,1 @@
-add_suite(cli)
+add_suite(cli kb_backends)

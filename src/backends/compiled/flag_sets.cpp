@@ -1,13 +1,12 @@
 #include "backends/compiled/flag_sets.h"
 
-#include <toml++/toml.h>
-
 #include <algorithm>
 
 #include "support/embedded.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "support/toml.h"
 
 namespace kb {
 
@@ -55,7 +54,7 @@ FlagSets::FlagSets(const std::string& user_file) {
 void FlagSets::read(std::string_view text, const std::string& name) {
   toml::table file;
   try {
-    file = toml::parse(text, name);
+    file = parse_toml(text, name);
   } catch (const toml::parse_error& error) {
     throw error_at(error.source(), error.description());
   }

@@ -1,11 +1,10 @@
 #include "backends/native/rates_file.h"
 
-#include <toml++/toml.h>
-
 #include "machine/machine.h"
 #include "support/embedded.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "support/toml.h"
 
 namespace kb {
 
@@ -64,7 +63,7 @@ void read_rates(const toml::table& table, const RateField<Rates> (&fields)[Count
 void read_rates_text(std::string_view text, CostModel& model) {
   toml::table file;
   try {
-    file = toml::parse(text);
+    file = parse_toml(text);
   } catch (const toml::parse_error& error) {
     throw Error("line {}: {}", error.source().begin.line, error.description());
   }
