@@ -52,6 +52,8 @@ class Gemm {
   virtual double run(int64_t calls) = 0;
   // Brings host memory up to date for checking.
   virtual void fetch() {}
+  // Whether calls use the operands where they lie, so that load() and fetch() cost nothing.
+  virtual bool works_in_place() const { return false; }
 
   GemmFacts facts;
 };
@@ -61,6 +63,7 @@ class HostGemm : public Gemm {
  public:
   void load(std::span<const Operands> copies) final;
   double run(int64_t calls) final;
+  bool works_in_place() const final { return true; }
 
  protected:
   virtual void call(const Operands& operands) = 0;

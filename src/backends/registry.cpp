@@ -14,12 +14,14 @@ namespace kb {
 
 std::span<const BackendKind> backend_kinds() {
   static const std::vector<BackendKind> kinds = {
-      {"native", "our own kernels", "isa kernel relu3 pow", "host_cpu", make_native},
+      {"native", "our own kernels", "isa kernel relu3 pow", "host_cpu", make_native,
+       /*operand_copies=*/1, /*must_read_in_bounds=*/true},
       {"onednn", "oneDNN's matmul primitive", "", "host_cpu", make_onednn},
       {"cblas", "OpenBLAS, BLIS, MKL or any CBLAS library", "lib routine", "host_cpu", make_cblas},
-      {"plugin", "your own kernel, in a shared object", "lib options", "host_cpu", make_plugin},
+      {"plugin", "your own kernel, in a shared object", "lib options", "host_cpu", make_plugin,
+       /*operand_copies=*/1, /*must_read_in_bounds=*/true},
       {"compiled", "C++ compiled for each problem", "cxx flags flag_file source relu3 pow",
-       "host_cpu", make_compiled},
+       "host_cpu", make_compiled, /*operand_copies=*/1, /*must_read_in_bounds=*/true},
       {"iree", "IREE's compiler and runtime", "flags runtime_flags device compiler python", "*",
        make_iree,
        /*operand_copies=*/3},

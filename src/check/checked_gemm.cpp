@@ -1,38 +1,22 @@
 #include "check/checked_gemm.h"
 
-#include <cfenv>
-
+#include "backends/registry.h"
+#include "check/diagnosis.h"
+#include "check/overread.h"
+#include "check/repeats.h"
 #include "support/process.h"
 
 namespace kb {
-namespace {
-
-// The checker at work. It counts its time, and has the standard floating-point mode, which a
-// library built with -ffast-math changes when it is loaded.
-class Checking {
- public:
-  explicit Checking(double& seconds) : seconds_(seconds) {
-    seconds_ -= monotonic_seconds();
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~Checking() {
-    std::fesetenv(&saved_);
-    seconds_ += monotonic_seconds();
-  }
-
- private:
-  double& seconds_;
-  std::fenv_t saved_;
-};
-
-}  // namespace
 
 CheckedGemm::CheckedGemm(const Problem& problem, Gemm& gemm, const Settings& settings)
-    : problem_(problem), gemm_(gemm) {
-  const Checking checking(checking_seconds_);
-  data_.emplace(problem, gemm.facts, settings.seed, settings.cpus);
-  pool_.emplace(problem, *data_, settings.cache_bytes);
+    : thorough_(settings.thorough),
+      must_read_in_bounds_(find_backend_kind(settings.backend).must_read_in_bounds),
+      rounding_(problem) {
+  as_checker([&] {
+    harness_.emplace(problem, gemm, settings.seed, settings.cpus, settings.cache_bytes,
+                     other_float_mode_);
+    pool_bytes_ = std::ssize(harness_->pool().copies()) * problem.bytes();
+  });
 }
 
 int64_t CheckedGemm::pool_bytes_needed(const Problem& problem, int64_t cache_bytes) {
@@ -40,48 +24,137 @@ int64_t CheckedGemm::pool_bytes_needed(const Problem& problem, int64_t cache_byt
 }
 
 int64_t CheckedGemm::other_bytes_needed(const Problem& problem) {
-  return TestData::bytes_needed(problem);
+  // Only short calls are repeated, and those cannot write a large C.
+  const int64_t copies_of_c = 2 * std::min<int64_t>(problem.c_bytes(), 16 << 20);
+  return TestData::bytes_needed(problem) + copies_of_c;
 }
 
 CheckedGemm::Outcome CheckedGemm::first_call(const TimedCall& timed_call) {
-  return checked_call(timed_call);
+  as_checker([&] {
+    harness_->call(off_the_clock(timed_call));
+    rms_error_ = harness_->check_output();
+    if (thorough_) rounding_.check(harness_->data(), harness_->c().data());
+  });
+  return outcome();
 }
 
-void CheckedGemm::between_turns() {}
-
-double CheckedGemm::run(int64_t calls) {
-  calls_since_load_ += calls;
-  return gemm_.run(calls);
+void CheckedGemm::between_turns() {
+  Harness& harness = *harness_;
+  // A change would have to travel to a device, or would warm the copies of a cold run.
+  if (!harness.works_in_place() || harness.pool().copies().size() > 1) return;
+  if (harness.calls_since_load() == 0) return;
+  as_checker([&] {
+    harness.check_changed_lines();
+    harness.change_lines();
+    harness.load();
+  });
 }
 
 CheckedGemm::Outcome CheckedGemm::last_call(const TimedCall& timed_call) {
-  if (calls_since_load_ > 1) check_outputs();
-  {
-    const Checking checking(checking_seconds_);
-    pool_->poison_first_copy();
+  Harness& harness = *harness_;
+  as_checker([&] {
+    if (harness.has_unchecked_output()) {
+      harness.fetch();
+      harness.check_output();
+    }
+    harness.pool().check_guards();
+    harness.pool().check_inputs(harness.data());
+    harness.pool().keep_first_copy();
+
+    if (thorough_ && !can_spare_calls()) {
+      // The one call that is left has to show all that it can.
+      harness.draw_again();
+      check_reads({{Region::Side::after}}, off_the_clock(timed_call));
+      rounding_.check(harness.data(), harness.c().data());
+    } else {
+      harness.change_lines();
+      harness.poison();
+      harness.call(off_the_clock(timed_call));
+      harness.check_output();
+      harness.pool().check_guards();
+      if (thorough_) check_short_calls();
+    }
+    if (thorough_) check_no_work_is_skipped(harness);
+  });
+  return outcome();
+}
+
+bool CheckedGemm::can_spare_calls() const {
+  constexpr double kShortSeconds = 2e-3;
+  // A power of the magnitude hides a negated line. Only a call of its own, on new values at the
+  // same addresses, can then show that an operand was kept.
+  const Epilogue& epilogue = harness_->problem().epilogue;
+  const bool hides_signs = !epilogue.empty() && epilogue.front().kind == EpilogueStep::Kind::pow;
+  return harness_->fastest_call() < kShortSeconds || hides_signs;
+}
+
+void CheckedGemm::check_short_calls() {
+  Harness& harness = *harness_;
+  check_repeated_calls(harness);
+  harness.pool().check_guards();
+  harness.pool().check_inputs(harness.data());
+
+  // A small C has too few values to show how they are rounded.
+  const double deadline = monotonic_seconds() + 0.1;
+  int64_t draws_left = std::min<int64_t>(200, 10'000'000 / harness.problem().bytes());
+  do {
+    harness.draw_again();
+    harness.fill();
+    harness.call();
+    harness.check_output();
+    rounding_.check(harness.data(), harness.c().data());
+  } while (rounding_.needs_more_values() && --draws_left > 0 && harness.can_call_before(deadline));
+
+  if (!harness.works_in_place()) return;
+  harness.poison();
+  if (harness.c_changes_within(1e-3)) throw WrongResult("{}", kWritesLate);
+  check_reads({{Region::Side::after, Region::Side::before}}, {});
+}
+
+// Fills the operands and checks one call for each side, against inaccessible pages if it can.
+void CheckedGemm::check_reads(std::span<const Region::Side> sides, const TimedCall& make_call) {
+  Harness& harness = *harness_;
+  OverreadSearch search(harness);
+  for (const Region::Side side : sides) {
+    if (harness.works_in_place()) {
+      search.call_against_pages(side, make_call);
+    } else {
+      harness.fill();
+      harness.call(make_call);
+    }
+    harness.check_output();
   }
-  Outcome outcome = checked_call(timed_call);
-  const Checking checking(checking_seconds_);
-  pool_->check_nothing_else_changed();
-  return outcome;
+  // A row that stays ok is not worth many long calls.
+  search.narrow_down(monotonic_seconds() + (must_read_in_bounds_ ? 0.4 : 0.01));
+  if (search.note().empty()) return;
+  if (must_read_in_bounds_) throw WrongResult("{}", search.note());
+  overread_ = search.note() + ", without effect on C";
 }
 
-CheckedGemm::Outcome CheckedGemm::checked_call(const TimedCall& timed_call) {
-  gemm_.load(pool_->copies());
-  calls_since_load_ = 0;
-  timed_call();
-  return {check_outputs()};
-}
-
-double CheckedGemm::check_outputs() {
-  gemm_.fetch();
-  const Checking checking(checking_seconds_);
+void CheckedGemm::as_checker(const std::function<void()>& work) {
+  const SwappedFloatMode default_mode(other_float_mode_);
+  const double start = monotonic_seconds();
   try {
-    return pool_->check_outputs(calls_since_load_);
-  } catch (const WrongResult&) {
-    pool_->check_nothing_else_changed();  // A damaged input is the cause; the output, an effect.
-    throw;
+    work();
+  } catch (const WrongOutput& fault) {
+    const std::string cause = find_cause(*harness_);
+    throw WrongResult("{}{}{}", cause, cause.empty() ? "" : "; ", fault.what());
   }
+  checking_seconds_ += monotonic_seconds() - start;
+}
+
+CheckedGemm::TimedCall CheckedGemm::off_the_clock(const TimedCall& timed_call) {
+  return [&] {
+    const double start = monotonic_seconds();
+    const double seconds = timed_call();
+    checking_seconds_ -= monotonic_seconds() - start;
+    return seconds;
+  };
+}
+
+CheckedGemm::Outcome CheckedGemm::outcome() const {
+  const std::string mode = note_on_float_mode();
+  return {rms_error_, overread_ + (overread_.empty() || mode.empty() ? "" : "; ") + mode};
 }
 
 }  // namespace kb

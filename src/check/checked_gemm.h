@@ -6,7 +6,9 @@
 #include <string>
 
 #include "backends/backend.h"
-#include "check/operand_pool.h"
+#include "check/float_mode.h"
+#include "check/harness.h"
+#include "check/rounding_bias.h"
 
 namespace kb {
 
@@ -24,7 +26,7 @@ class CheckedGemm {
     bool thorough = true;
   };
   struct Outcome {
-    double rms_error = 0;
+    double rms_error = 0;  // Of the first call, whose operands follow from the seed alone.
     // For a row that is ok: what this process has seen so far. A thorough one sees the most.
     std::string note;
   };
@@ -37,26 +39,33 @@ class CheckedGemm {
   static int64_t pool_bytes_needed(const Problem& problem, int64_t cache_bytes);
   static int64_t other_bytes_needed(const Problem& problem);
 
-  std::string note_on_operands() const { return data_->note(); }
-  int64_t pool_bytes() const { return std::ssize(pool_->copies()) * problem_.bytes(); }
+  std::string note_on_operands() const { return harness_->data().note(); }
+  int64_t pool_bytes() const { return pool_bytes_; }
   // Spent so far on making operands and checking them.
   double checking_seconds() const { return checking_seconds_; }
 
   Outcome first_call(const TimedCall& timed_call);
-  void between_turns();       // Before the warm-up. It is cheap, and keeps the caches warm.
-  double run(int64_t calls);  // Returns their seconds.
+  void between_turns();  // Before the warm-up. It is cheap, and keeps the caches warm.
+  double run(int64_t calls) { return harness_->run(calls); }  // Returns their seconds.
   Outcome last_call(const TimedCall& timed_call);
 
  private:
-  Outcome checked_call(const TimedCall& timed_call);
-  double check_outputs();
+  void as_checker(const std::function<void()>& work);
+  TimedCall off_the_clock(const TimedCall& timed_call);
+  bool can_spare_calls() const;
+  void check_short_calls();
+  void check_reads(std::span<const Region::Side> sides, const TimedCall& make_call);
+  Outcome outcome() const;
 
-  Problem problem_;
-  Gemm& gemm_;
+  bool thorough_;
+  bool must_read_in_bounds_;
+  std::fenv_t other_float_mode_ = default_float_mode();
+  std::optional<Harness> harness_;
+  RoundingBias rounding_;
+  int64_t pool_bytes_ = 0;
   double checking_seconds_ = 0;
-  std::optional<TestData> data_;
-  std::optional<OperandPool> pool_;
-  int64_t calls_since_load_ = 0;
+  double rms_error_ = 0;
+  std::string overread_;
 };
 
 }  // namespace kb

@@ -19,10 +19,23 @@ Scalar random_scalar(Random& random, double limit) {
   }
 }
 
+// What negates a float, or complements an integer.
+template <class Bits>
+constexpr Bits kFlip = sizeof(Bits) == 1 ? 0xFF : Bits{1} << (8 * sizeof(Bits) - 1);
+
+// Calls `visit` with an unsigned integer as wide as `dtype`.
+template <class Visit>
+void with_bits(Dtype dtype, Visit visit) {
+  if (size_of(dtype) == 1) return visit(uint8_t{});
+  if (size_of(dtype) == 2) return visit(uint16_t{});
+  if (size_of(dtype) == 4) return visit(uint32_t{});
+  visit(uint64_t{});
+}
+
 template <class Bits>
 void write_row_as(const Factor::Shape& shape, const Bits* random_lines, const uint8_t* kinds,
                   int64_t row, Bits* out) {
-  const Bits flip = sizeof(Bits) == 1 ? 0xFF : Bits{1} << (8 * sizeof(Bits) - 1);
+  constexpr Bits flip = kFlip<Bits>;
   const int64_t depth = shape.depth;
   if (shape.lines_are_rows) {
     const Bits* const line = random_lines + kinds[row] / 2 * depth;
@@ -70,20 +83,24 @@ void Factor::decode(int64_t random_line, int64_t first, int64_t count, double* v
 }
 
 void Factor::write_row(int64_t row, std::byte* out) const {
-  const auto write = [&]<class Bits>(Bits) {
+  with_bits(shape_.dtype, [&]<class Bits>(Bits) {
     write_row_as(shape_, reinterpret_cast<const Bits*>(random_lines_.data()), kinds_.data(), row,
                  reinterpret_cast<Bits*>(out));
-  };
-  switch (size_of(shape_.dtype)) {
-    case 1:
-      return write(uint8_t{});
-    case 2:
-      return write(uint16_t{});
-    case 4:
-      return write(uint32_t{});
-    default:
-      return write(uint64_t{});
-  }
+  });
+}
+
+void Factor::write_line(int64_t line, std::byte* operand) const {
+  if (shape_.lines_are_rows) return write_row(line, operand + line * row_bytes());
+  with_bits(shape_.dtype, [&]<class Bits>(Bits) {
+    const int64_t lines = shape_.lines;
+    const int64_t depth = shape_.depth;
+    const Bits* const values =
+        reinterpret_cast<const Bits*>(random_lines_.data()) + kinds_[line] / 2 * depth;
+    const Bits mask = kinds_[line] % 2 == 1 ? kFlip<Bits> : 0;
+    Bits* const column =
+        reinterpret_cast<Bits*>(operand) + line / lines * lines * depth + line % lines;
+    for (int64_t k = 0; k < depth; ++k) column[k * lines] = values[k] ^ mask;
+  });
 }
 
 }  // namespace kb

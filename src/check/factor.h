@@ -32,6 +32,7 @@ class Factor {
   // Lines of one kind are equal. Kind 2p is random line p, and kind 2p + 1 its opposite.
   int64_t kinds() const { return 2 * shape_.period; }
   int64_t kind_of(int64_t line) const { return kinds_[line]; }  // Numbered through the batch.
+  void negate(int64_t line) { kinds_[line] ^= 1; }
   void decode(int64_t random_line, int64_t first, int64_t count, double* values) const;
 
   // The operand as stored, all matrices of the batch in turn.
@@ -42,6 +43,7 @@ class Factor {
     return (shape_.lines_are_rows ? shape_.depth : shape_.lines) * size_of(shape_.dtype);
   }
   void write_row(int64_t row, std::byte* out) const;
+  void write_line(int64_t line, std::byte* operand) const;
 
  private:
   Shape shape_;

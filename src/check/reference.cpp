@@ -69,11 +69,11 @@ double exact_function(EpilogueStep::Kind kind, double parameter, double x) {
     case EpilogueStep::Kind::relu:
       return std::max(x, 0.0);
     case EpilogueStep::Kind::gelu:
-      return x * std::erfc(-x / std::numbers::sqrt2) / 2;
+      return x / 2 * std::erfc(-x / std::numbers::sqrt2);
     case EpilogueStep::Kind::relu3:
       return x < 0 ? 0 : x < 1 ? x * x * x / 3 : x - 2.0 / 3;
     case EpilogueStep::Kind::pow:
-      return std::pow(std::abs(x), parameter);
+      return std::min(std::pow(std::abs(x), parameter), overflow_of(Dtype::f64));
     case EpilogueStep::Kind::requantize:
       return std::clamp(x * static_cast<float>(parameter), -128.0, 127.0);
   }
@@ -98,7 +98,9 @@ Expected expect_integer(const Problem& problem, int64_t sum, double bias) {
 
 Expected expect_real(const Problem& problem, const GemmFacts& facts, double sum, double magnitude,
                      double bias) {
-  const double roundoff = ulp(accumulator_of(problem.dtype), 1) / 2;
+  const Dtype accumulator = accumulator_of(problem.dtype);
+  const double roundoff = ulp(accumulator, 1) / 2;
+  bool may_be_infinite = false;  // Then `x` follows the least value that is right.
   double x = sum;
   double error = 16 * roundoff * magnitude * facts.error_scale;
   for (const EpilogueStep& step : problem.epilogue) {
@@ -119,8 +121,21 @@ Expected expect_real(const Problem& problem, const GemmFacts& facts, double sum,
       error += facts.epilogue_tolerance * std::max(1.0, std::abs(y));
     }
     x = y;
+    if (step.kind != EpilogueStep::Kind::pow) continue;
+    // A power can leave the accumulator's range, and a later root would not bring it back.
+    error += std::numeric_limits<float>::min();
+    if (x + error >= overflow_of(accumulator)) {
+      may_be_infinite = true;
+      x = std::clamp(x - error, 0.0, overflow_of(accumulator));
+      error = 0;
+    }
   }
-  return {x, error + ulp(problem.result, std::abs(x) + error)};
+  const double overflow = overflow_of(problem.result);
+  error += ulp(problem.result, std::min(std::abs(x) + error, overflow));
+  if (!may_be_infinite && std::abs(x) + error < overflow) return {x, error};
+  const double least = std::clamp(std::abs(x) - error, -overflow, overflow);
+  const double middle = least / 2 + overflow / 2;
+  return {std::copysign(middle, x), std::max(middle - least, overflow - middle)};
 }
 
 }  // namespace

@@ -7,7 +7,8 @@
 
 namespace kb {
 
-// An element is right when it is within `tolerance` of `value`.
+// An element is right when it is within `tolerance` of `value`. An infinity counts as the
+// overflow_of() its type.
 struct Expected {
   double value;
   double tolerance;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 
 #include "problems/dtype.h"
 
@@ -52,6 +53,13 @@ auto with_scalar(Dtype dtype, Visit visit) {
   if (dtype == Dtype::i32) return visit(int32_t{});
   if (dtype == Dtype::f32) return visit(float{});
   return visit(double{});
+}
+
+// The value that stands for infinity in comparisons: the next after the type's largest, where a
+// double has one.
+constexpr double overflow_of(Dtype dtype) {
+  if (dtype == Dtype::f16) return 0x1p16;
+  return dtype == Dtype::f64 ? std::numeric_limits<double>::max() : 0x1p128;
 }
 
 // The spacing of a floating-point type's values around `magnitude`.

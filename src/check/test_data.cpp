@@ -6,13 +6,17 @@
 
 #include "check/scalars.h"
 #include "machine/cpus.h"
+#include "support/rounding.h"
 
 namespace kb {
 namespace {
 
-// Primes, so that no tile or stride lines up with them.
+// Primes, so that no tile or stride lines up with them. A fault that falls on the first pair does
+// not fall on the second.
 constexpr int64_t kRowPeriod = 61;
 constexpr int64_t kColumnPeriod = 67;
+constexpr int64_t kOtherRowPeriod = 47;
+constexpr int64_t kOtherColumnPeriod = 43;
 
 double limit_of_a(const Problem& problem) {
   if (is_integer(problem.dtype)) return 128;
@@ -32,12 +36,31 @@ double limit_of_b(const Problem& problem, const GemmFacts& facts) {
   return limit;
 }
 
+// A float's is a signalling NaN. Arithmetic changes that, so an element that was added to does not
+// look unwritten.
 template <class Scalar>
 Scalar poison_for(double expected) {
-  Scalar poison;
-  std::memset(&poison, 0xFF, sizeof poison);  // A NaN in every floating-point type.
-  if constexpr (std::is_integral_v<Scalar>) poison ^= static_cast<Scalar>(expected);
-  return poison;
+  if constexpr (std::is_integral_v<Scalar>) {
+    return static_cast<Scalar>(~static_cast<Scalar>(expected));
+  } else if constexpr (std::is_floating_point_v<Scalar>) {
+    return std::numeric_limits<Scalar>::signaling_NaN();
+  } else {
+    return {std::is_same_v<Scalar, Half> ? uint16_t{0x7D00} : uint16_t{0x7FA0}};
+  }
+}
+
+bool holds_poison(Dtype dtype, const void* c, int64_t index, double expected) {
+  return with_scalar(dtype, [&]<class Scalar>(Scalar) {
+    const Scalar poison = poison_for<Scalar>(expected);
+    return std::memcmp(static_cast<const std::byte*>(c) + index * sizeof poison,
+                       reinterpret_cast<const std::byte*>(&poison), sizeof poison) == 0;
+  });
+}
+
+// Keeps a NaN.
+double without_infinity(double value, double overflow) {
+  value = value > overflow ? overflow : value;
+  return value < -overflow ? -overflow : value;
 }
 
 template <class Work>
@@ -62,29 +85,33 @@ int64_t bias_bytes(const Problem& problem) {
 
 TestData::TestData(const Problem& problem, const GemmFacts& facts, int64_t seed,
                    std::span<const int> cpus)
-    : problem_(problem),
-      cpus_(cpus),
-      random_(seed),
-      a_({problem.dtype, problem.batch, problem.m, problem.k, kRowPeriod, !problem.trans_a,
-          limit_of_a(problem)},
-         random_),
-      // All matrices of a batch share the bias, so with one their columns must be of like kinds.
-      b_({problem.dtype, problem.batch, problem.n, problem.k, kColumnPeriod, problem.trans_b,
-          limit_of_b(problem, facts), bias_bytes(problem) > 0},
-         random_),
-      bias_(bias_bytes(problem)) {
-  const double bias_limit = is_integer(problem.dtype) ? 4096 * std::sqrt(problem.k) : 1;
-  std::vector<double> bias_of_kind(b_.kinds());
-  with_scalar(accumulator_of(problem.dtype), [&]<class Scalar>(Scalar) {
-    for (int64_t kind = 0; kind < b_.kinds(); kind += 2) {
+    : problem_(problem), facts_(facts), cpus_(cpus), random_(seed), bias_(bias_bytes(problem)) {
+  draw(kRowPeriod, kColumnPeriod);
+}
+
+void TestData::draw_again() { draw(kOtherRowPeriod, kOtherColumnPeriod); }
+
+void TestData::draw(int64_t row_period, int64_t column_period) {
+  const Problem& p = problem_;
+  a_.emplace(Factor::Shape{p.dtype, p.batch, p.m, p.k, row_period, !p.trans_a, limit_of_a(p)},
+             random_);
+  // All matrices of a batch share the bias, so with one their columns must be of like kinds.
+  b_.emplace(Factor::Shape{p.dtype, p.batch, p.n, p.k, column_period, p.trans_b,
+                           limit_of_b(p, facts_), !bias_.empty()},
+             random_);
+  const double bias_limit = is_integer(p.dtype) ? 4096 * std::sqrt(p.k) : 1;
+  std::vector<double> bias_of_kind(b_->kinds());
+  with_scalar(accumulator_of(p.dtype), [&]<class Scalar>(Scalar) {
+    for (int64_t kind = 0; kind < b_->kinds(); kind += 2) {
       const Scalar bias = scalar_from<Scalar>(random_.signed_unit() * bias_limit);
       bias_of_kind[kind] = bias_of_kind[kind + 1] = value_of(bias);
     }
     for (size_t j = 0; j < bias_.size() / sizeof(Scalar); ++j) {
-      reinterpret_cast<Scalar*>(bias_.data())[j] = scalar_from<Scalar>(bias_of_kind[b_.kind_of(j)]);
+      reinterpret_cast<Scalar*>(bias_.data())[j] =
+          scalar_from<Scalar>(bias_of_kind[b_->kind_of(j)]);
     }
   });
-  expected_ = expected_results(problem, facts, a_, b_, bias_of_kind);
+  expected_ = expected_results(p, facts_, *a_, *b_, bias_of_kind);
 }
 
 int64_t TestData::bytes_needed(const Problem& problem) {
@@ -97,7 +124,7 @@ int64_t TestData::bytes_needed(const Problem& problem) {
 }
 
 std::string TestData::note() const {
-  const double limit = b_.shape().limit;
+  const double limit = b_->shape().limit;
   if (!is_integer(problem_.dtype) || limit == 128) return "";
   return fmt::format("B limited to [{}, {}], where this backend is exact", -limit, limit - 1);
 }
@@ -110,9 +137,13 @@ void TestData::fill(std::byte* a, std::byte* b, std::byte* bias) const {
       }
     });
   };
-  write(a_, a);
-  write(b_, b);
+  write(*a_, a);
+  write(*b_, b);
   std::ranges::copy(bias_, bias);
+}
+
+void TestData::write_line(Line line, std::byte* operand) const {
+  (line.of_b ? b_ : a_)->write_line(line.index, operand);
 }
 
 void TestData::check_unchanged(const char* name, const Factor& factor, const void* operand) const {
@@ -131,16 +162,45 @@ void TestData::check_unchanged(const char* name, const Factor& factor, const voi
 }
 
 void TestData::check_inputs(const Operands& operands) const {
-  check_unchanged("A", a_, operands.a);
-  check_unchanged("B", b_, operands.b);
+  check_unchanged("A", *a_, operands.a);
+  check_unchanged("B", *b_, operands.b);
   if (!std::equal(bias_.begin(), bias_.end(), static_cast<const std::byte*>(operands.bias))) {
     throw WrongResult("the bias was overwritten");
   }
 }
 
+int64_t TestData::kind_of_column(int64_t row, int64_t column) const {
+  return b_->kind_of(row / problem_.m * problem_.n + column);
+}
+
 const Expected& TestData::expected_at(int64_t row, int64_t column) const {
-  return expected_[a_.kind_of(row) * b_.kinds() +
-                   b_.kind_of(row / problem_.m * problem_.n + column)];
+  return expected_[a_->kind_of(row) * b_->kinds() + kind_of_column(row, column)];
+}
+
+int64_t TestData::sum_number(int64_t row, int64_t column) const {
+  return a_->kind_of(row) / 2 * b_->shape().period + kind_of_column(row, column) / 2;
+}
+
+double TestData::found_at(const void* c, int64_t row, int64_t column) const {
+  return with_scalar(problem_.result, [&]<class Scalar>(Scalar) {
+    return value_of(static_cast<const Scalar*>(c)[row * problem_.n + column]);
+  });
+}
+
+bool TestData::is_right_at(const void* c, int64_t row, int64_t column) const {
+  const auto [value, tolerance] = expected_at(row, column);
+  const double found = without_infinity(found_at(c, row, column), overflow_of(problem_.result));
+  return std::abs(found - value) <= tolerance;
+}
+
+bool TestData::looks_right(Line line, const void* c) const {
+  constexpr int64_t kElements = 32;
+  const int64_t length = line.of_b ? problem_.m : problem_.n;
+  for (int64_t i = 0; i < length; i += divide_up(length, kElements)) {
+    const int64_t row = line.of_b ? line.index / problem_.n * problem_.m + i : line.index;
+    if (!is_right_at(c, row, line.of_b ? line.index % problem_.n : i)) return false;
+  }
+  return true;
 }
 
 // Rows of one kind expect the same values, so these are laid out once and then used at vector
@@ -150,7 +210,7 @@ void TestData::for_each_kind_of_row(Visit visit) const {
   constexpr int64_t kWidth = 2048;
   const int64_t m = problem_.m;
   const int64_t n = problem_.n;
-  const int64_t period = a_.shape().period;
+  const int64_t period = a_->shape().period;
   share_work(cpus_, problem_.c_bytes(), [&](int64_t part, int64_t parts) {
     std::vector<double> values;
     std::vector<double> tolerances;
@@ -163,15 +223,15 @@ void TestData::for_each_kind_of_row(Visit visit) const {
         values.resize(width);
         tolerances.resize(width);
         for (int64_t first = begin; first < std::min(end, begin + period); ++first) {
-          for (const int64_t kind : {a_.kind_of(first), a_.kind_of(first) ^ 1}) {
+          for (const int64_t kind : {a_->kind_of(first), a_->kind_of(first) ^ 1}) {
             offsets.clear();
             for (int64_t row = first; row < end; row += period) {
-              if (a_.kind_of(row) == kind) offsets.push_back(row * n + column);
+              if (a_->kind_of(row) == kind) offsets.push_back(row * n + column);
             }
             if (offsets.empty()) continue;
             for (int64_t j = 0; j < width; ++j) {
               const Expected& expected =
-                  expected_[kind * b_.kinds() + b_.kind_of(matrix * n + column + j)];
+                  expected_[kind * b_->kinds() + b_->kind_of(matrix * n + column + j)];
               values[j] = expected.value;
               tolerances[j] = expected.tolerance;
             }
@@ -196,7 +256,8 @@ void TestData::poison(std::byte* c) const {
   });
 }
 
-double TestData::check_output(const void* c) const {
+std::optional<double> TestData::rms_error_if_right(const void* c) const {
+  const double overflow = overflow_of(problem_.result);
   std::atomic<double> total_squares = 0;
   std::atomic<bool> wrong = false;
   with_scalar(problem_.result, [&]<class Scalar>(Scalar) {
@@ -208,7 +269,9 @@ double TestData::check_output(const void* c) const {
         const Scalar* const found = static_cast<const Scalar*>(c) + offset;
 #pragma omp simd reduction(+ : squares, misses)
         for (size_t j = 0; j < width; ++j) {
-          const double error = value_of(found[j]) - values[j];
+          double value = value_of(found[j]);
+          if constexpr (!std::is_integral_v<Scalar>) value = without_infinity(value, overflow);
+          const double error = value - values[j];
           squares += error * error;
           misses += std::abs(error) <= tolerances[j] ? 0.0 : 1.0;  // NaN misses.
         }
@@ -217,8 +280,9 @@ double TestData::check_output(const void* c) const {
       if (misses > 0) wrong = true;
     });
   });
-  if (wrong) report_wrong_output(c);
-  return std::sqrt(total_squares / static_cast<double>(problem_.batch * problem_.m * problem_.n));
+  if (wrong) return std::nullopt;
+  const auto elements = static_cast<double>(problem_.batch * problem_.m * problem_.n);
+  return std::sqrt(without_infinity(total_squares, overflow_of(Dtype::f64)) / elements);
 }
 
 // The extent of the fault is what points to its cause: an edge, a tile, or everything.
@@ -227,30 +291,29 @@ void TestData::report_wrong_output(const void* c) const {
   int64_t count = 0;
   int64_t rows[2] = {INT64_MAX, 0};
   int64_t columns[2] = {INT64_MAX, 0};
-  with_scalar(problem_.result, [&]<class Scalar>(Scalar) {
-    const Scalar* found = static_cast<const Scalar*>(c);
-    for (int64_t row = 0; row < problem_.batch * problem_.m; ++row) {
-      for (int64_t column = 0; column < problem_.n; ++column, ++found) {
-        const auto [value, tolerance] = expected_at(row, column);
-        if (std::abs(value_of(*found) - value) <= tolerance) continue;
-        rows[0] = std::min(rows[0], row % problem_.m);
-        rows[1] = std::max(rows[1], row % problem_.m);
-        columns[0] = std::min(columns[0], column);
-        columns[1] = std::max(columns[1], column);
-        if (++count > 1) continue;
-        const Scalar poison = poison_for<Scalar>(value);
-        const bool unwritten = std::bit_cast<std::array<std::byte, sizeof poison>>(*found) ==
-                               std::bit_cast<std::array<std::byte, sizeof poison>>(poison);
-        first = fmt::format(
-            "C{} {}, expected {:.10g}", place(problem_.batch, problem_.m, row, column),
-            unwritten ? "was not written" : fmt::format("is {:.10g}", value_of(*found)), value);
-        if (tolerance > 0) first += fmt::format(" within {:.2g}", tolerance);
-      }
+  for (int64_t row = 0; row < problem_.batch * problem_.m; ++row) {
+    for (int64_t column = 0; column < problem_.n; ++column) {
+      if (is_right_at(c, row, column)) continue;
+      rows[0] = std::min(rows[0], row % problem_.m);
+      rows[1] = std::max(rows[1], row % problem_.m);
+      columns[0] = std::min(columns[0], column);
+      columns[1] = std::max(columns[1], column);
+      if (++count > 1) continue;
+      const auto [value, tolerance] = expected_at(row, column);
+      const bool overflows = std::abs(value) == overflow_of(problem_.result);
+      first =
+          fmt::format("C{} {}, expected {:.10g}", place(problem_.batch, problem_.m, row, column),
+                      holds_poison(problem_.result, c, row * problem_.n + column, value)
+                          ? "was not written"
+                          : fmt::format("is {:.10g}", found_at(c, row, column)),
+                      overflows ? value * HUGE_VAL : value);
+      if (tolerance > 0) first += fmt::format(" within {:.2g}", tolerance);
     }
-  });
+  }
   const int64_t total = problem_.batch * problem_.m * problem_.n;
-  if (count == 1) throw WrongResult("{}; 1 of {} elements is wrong", first, total);
-  throw WrongResult("{}; {} of {} elements are wrong, in rows {}-{} and columns {}-{}", first,
+  if (count == 0) throw WrongResult("{}", kWritesLate);
+  if (count == 1) throw WrongOutput("{}; 1 of {} elements is wrong", first, total);
+  throw WrongOutput("{}; {} of {} elements are wrong, in rows {}-{} and columns {}-{}", first,
                     count, total, rows[0], rows[1], columns[0], columns[1]);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,9 +16,22 @@ class WrongResult : public Error {
   using Error::Error;
 };
 
+// C is not the product. The cause is yet to be found.
+class WrongOutput : public WrongResult {
+  using WrongResult::WrongResult;
+};
+
+inline constexpr const char* kWritesLate = "the kernel still writes to C after it has returned";
+
 // The random operands of one problem, and the knowledge of what their product must be.
 class TestData {
  public:
+  // A row of op(A) or a column of op(B), numbered through the batch.
+  struct Line {
+    bool of_b;
+    int64_t index;
+  };
+
   // The work is shared among `cpus`.
   TestData(const Problem& problem, const GemmFacts& facts, int64_t seed, std::span<const int> cpus);
 
@@ -27,26 +41,42 @@ class TestData {
   // Says so if the backend's limits narrowed the operands' range.
   std::string note() const;
 
+  // Other values, with other periods than the first.
+  void draw_again();
+  void negate(Line line) { (line.of_b ? b_ : a_)->negate(line.index); }
+
   void fill(std::byte* a, std::byte* b, std::byte* bias) const;
+  void write_line(Line line, std::byte* operand) const;
   // Makes every element wrong, so that one left unwritten fails.
   void poison(std::byte* c) const;
 
+  // Elements of C. Rows are numbered through the batch.
+  double found_at(const void* c, int64_t row, int64_t column) const;
+  const Expected& expected_at(int64_t row, int64_t column) const;
+  // Elements with the same number are sums of the same products, but for their sign.
+  int64_t sum_number(int64_t row, int64_t column) const;
+
+  std::optional<double> rms_error_if_right(const void* c) const;
+  bool looks_right(Line line, const void* c) const;  // By a few of the elements that it reaches.
+
   // These throw WrongResult.
   void check_inputs(const Operands& operands) const;
-  double check_output(const void* c) const;  // Returns the RMS error.
+  [[noreturn]] void report_wrong_output(const void* c) const;
 
  private:
+  void draw(int64_t row_period, int64_t column_period);
   template <class Visit>
   void for_each_kind_of_row(Visit visit) const;
+  int64_t kind_of_column(int64_t row, int64_t column) const;
+  bool is_right_at(const void* c, int64_t row, int64_t column) const;
   void check_unchanged(const char* name, const Factor& factor, const void* operand) const;
-  [[noreturn]] void report_wrong_output(const void* c) const;
-  const Expected& expected_at(int64_t row, int64_t column) const;
 
   Problem problem_;
+  GemmFacts facts_;
   std::span<const int> cpus_;
   Random random_;
-  Factor a_;
-  Factor b_;
+  std::optional<Factor> a_;
+  std::optional<Factor> b_;
   std::vector<std::byte> bias_;
   std::vector<Expected> expected_;
 };

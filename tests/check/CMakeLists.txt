@@ -1,5 +1,9 @@
 add_library(faulty_cblas MODULE faulty_cblas.cpp)
-set_target_properties(faulty_cblas PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_library(faulty_plugin MODULE faulty_plugin.cpp)
+target_include_directories(faulty_plugin PRIVATE
+  ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(faulty_cblas faulty_plugin PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_suite(check kb_check)
-add_dependencies(check_tests faulty_cblas)
+add_dependencies(check_tests faulty_cblas faulty_plugin)

@@ -43,7 +43,7 @@ INSTANTIATE_TEST_SUITE_P(
                     Fault{"last_k", "wrong", "4[0-9]+ of 420 elements are wrong"},
                     Fault{"tf32", "wrong", "of 420 elements are wrong"},
                     Fault{"bf16_sums", "wrong", "of 420 elements are wrong"},
-                    Fault{"first_call_only", "wrong", "was not written.*last call"},
+                    Fault{"first_call_only", "wrong", "keeps a result.* from an earlier call"},
                     Fault{"overwrite_a", "wrong", R"(the input A\[3,2\] was overwritten)"},
                     Fault{"overwrite_b", "wrong", R"(the input B\[3,2\] was overwritten)"},
                     Fault{"past_c", "wrong", "written just past the end of C"},
@@ -55,13 +55,12 @@ INSTANTIATE_TEST_SUITE_P(
 
 using Checker = ProgramTest;
 
-TEST_F(Checker, ChatterAndAChangedRoundingModeAreHarmless) {
-  const Outcome outcome =
-      run({"--dtype", "f32", "--shape", "20x21x30", "--backend", faulty("chatter"), "--backend",
-           faulty("rounding_mode"), "--iterations", "2", "-o", "-"});
+TEST_F(Checker, ChatterIsHarmless) {
+  const Outcome outcome = run({"--dtype", "f32", "--shape", "20x21x30", "--backend",
+                               faulty("chatter"), "--iterations", "2", "-o", "-"});
   EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
   EXPECT_THAT(outcome.out, Not(HasSubstr("on,stdout")));
-  EXPECT_EQ(parse_records(outcome.out).size(), 2U);
+  EXPECT_EQ(parse_records(outcome.out).size(), 1U);
 }
 
 TEST_F(Checker, SeesACrashAlsoUnderACallerThatIgnoresChildren) {

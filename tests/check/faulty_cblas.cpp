@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <bit>
-#include <cfenv>
 #include <cmath>
 #include <csignal>
 #include <cstdint>
@@ -47,7 +46,6 @@ extern "C" void cblas_sgemm(int, int trans_a, int trans_b, int m, int n, int k, 
   }
   if (fault == "chatter" && calls < 100) std::puts("7,chatter,on,stdout");
   if (fault == "first_call_only" && calls > 1) return;
-  if (fault == "rounding_mode") std::fesetround(FE_UPWARD);
   if (fault == "slow") usleep(5000);
 
   const int depth = fault == "last_k" ? k - 1 : k;
@@ -73,6 +71,7 @@ extern "C" void cblas_sgemm(int, int trans_a, int trans_b, int m, int n, int k, 
   if (fault == "nan") c[5 * ldc + 7] = std::nanf("");
   if (fault == "overwrite_a") a[3 * lda + 2] = 0;
   if (fault == "overwrite_b") b[3 * ldb + 2] = 0;
+  if (fault == "read_past_a") static_cast<void>(+static_cast<volatile float*>(a)[m * lda]);
   if (fault == "past_c") c[m * ldc] = 1;
   if (fault == "before_c") c[-1] = 1;
 }

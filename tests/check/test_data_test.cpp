@@ -21,6 +21,11 @@ struct Product {
         bias(bias_bytes(p)),
         c(p.c_bytes()) {
     data.fill(a.data(), b.data(), bias.data());
+    multiply();
+  }
+
+  void multiply() {
+    sums.clear();
     const std::vector<double> x = values(p.dtype, a);
     const std::vector<double> y = values(p.dtype, b);
     const std::vector<double> biases = values(accumulator_of(p.dtype), bias);
@@ -85,21 +90,36 @@ TEST(TestDataProperty, AcceptsThePlainProductAndRefusesAnyOneWrongElement) {
     if (random() % 3 == 0) p.epilogue = parse_epilogue("bias");
     SCOPED_TRACE(p.name());
     Product product(p);
+    if (trial % 4 == 0) {
+      product.data.draw_again();
+      product.data.fill(product.a.data(), product.b.data(), product.bias.data());
+    }
+    const TestData::Line lines[] = {{false, up_to(p.batch * p.m) - 1},
+                                    {true, up_to(p.batch * p.n) - 1}};
+    for (const TestData::Line& line : lines) {
+      product.data.negate(line);
+      product.data.write_line(line, (line.of_b ? product.b : product.a).data());
+    }
+    product.multiply();
+    for (const TestData::Line& line : lines) {
+      EXPECT_TRUE(product.data.looks_right(line, product.c.data()));
+    }
     EXPECT_NO_THROW(product.data.check_inputs(
         {product.a.data(), product.b.data(), nullptr, product.bias.data()}));
-    EXPECT_NO_THROW(product.data.check_output(product.c.data()));
+    EXPECT_TRUE(product.data.rms_error_if_right(product.c.data()));
 
     const std::vector<std::byte> right = product.c;
     const int64_t index = up_to(std::ssize(product.sums)) - 1;
     product.store(index, product.sums[index] + (is_integer(p.dtype) ? 1 : 0.25));
-    EXPECT_THROW(product.data.check_output(product.c.data()), WrongResult);
+    EXPECT_FALSE(product.data.rms_error_if_right(product.c.data()));
 
     std::vector<std::byte> poisoned(right.size());
     product.data.poison(poisoned.data());
     product.c = right;
     std::copy_n(&poisoned[index * size_of(p.result)], size_of(p.result),
                 &product.c[index * size_of(p.result)]);
-    EXPECT_THAT([&] { product.data.check_output(product.c.data()); },
+    EXPECT_FALSE(product.data.rms_error_if_right(product.c.data()));
+    EXPECT_THAT([&] { product.data.report_wrong_output(product.c.data()); },
                 testing::ThrowsMessage<WrongResult>(HasSubstr("was not written")));
   }
 }
