@@ -8,8 +8,7 @@ string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
 get_directory_property(options COMPILE_OPTIONS)
 list(FILTER options EXCLUDE REGEX "^-W")
 string(JOIN " " flags ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}} ${options})
-string(JOIN ", " libraries "CLI11 ${CLI11_VERSION}" "fmt ${fmt_VERSION}"
-  "nlohmann-json ${nlohmann_json_VERSION}" "toml++ ${tomlplusplus_VERSION}"
+string(JOIN ", " libraries "CLI11 ${CLI11_VERSION}" "nlohmann-json ${nlohmann_json_VERSION}"
   "OpenMP ${OpenMP_CXX_SPEC_DATE}")
 set_property(SOURCE build_info.cpp PROPERTY COMPILE_DEFINITIONS
   KB_VERSION="${PROJECT_VERSION}"

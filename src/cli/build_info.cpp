@@ -1,5 +1,8 @@
 #include "cli/build_info.h"
 
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
 #include "backends/native/native.h"
 #include "machine/isa.h"
 #include "support/text.h"
@@ -14,7 +17,9 @@ std::map<std::string, std::string> build_info() {
       {"isa built", join(native::built_isa_levels(), " ")},
       {"isa detected", join(detected_isa_levels(), " ")},
       {"kernels chosen", join(native::chosen_families(), ", ")},
-      {"libraries", KB_LIBRARIES},
+      {"libraries", fmt::format("{}, fmt {}.{}.{}, toml++ {}.{}.{}", KB_LIBRARIES,
+                                FMT_VERSION / 10000, FMT_VERSION / 100 % 100, FMT_VERSION % 100,
+                                TOML_LIB_MAJOR, TOML_LIB_MINOR, TOML_LIB_PATCH)},
   };
 }
 
