@@ -16,7 +16,7 @@ std::span<const BackendKind> backend_kinds() {
   static const std::vector<BackendKind> kinds = {
       {"native", "our own kernels", "isa kernel relu3 pow", "host_cpu", make_native,
        /*operand_copies=*/1, /*must_read_in_bounds=*/true},
-      {"onednn", "oneDNN's matmul primitive", "", "host_cpu", make_onednn},
+      {"onednn", "oneDNN's matmul primitive", "lib", "host_cpu", make_onednn},
       {"cblas", "OpenBLAS, BLIS, MKL or any CBLAS library", "lib routine", "host_cpu", make_cblas},
       {"plugin", "your own kernel, in a shared object", "lib options", "host_cpu", make_plugin,
        /*operand_copies=*/1, /*must_read_in_bounds=*/true},

@@ -2,11 +2,15 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cfenv>
+#include <cstdlib>
+#include <iterator>
 
 #include "support/hash.h"
+#include "support/text.h"
 
 namespace kb {
 namespace {
@@ -36,8 +40,8 @@ void* open_keeping_float_mode([[maybe_unused]] const std::string& file) {
 
 }  // namespace
 
-Library::Library(const std::vector<std::string>& candidates, const std::string& if_missing) {
-  const std::vector<std::string> before = loaded_files();
+Library::Library(const std::vector<std::string>& candidates, const std::string& if_missing)
+    : others_(loaded_files()) {
   for (const std::string& candidate : candidates) {
     handle_ = open_keeping_float_mode(candidate);
     if (handle_ != nullptr) break;
@@ -50,10 +54,8 @@ Library::Library(const std::vector<std::string>& candidates, const std::string& 
 
   const link_map* self = nullptr;
   dlinfo(handle_, RTLD_DI_LINKMAP, &self);
-  files_.push_back(std::filesystem::absolute(self->l_name).lexically_normal());
-  for (const std::string& file : loaded_files()) {
-    if (file != self->l_name && std::ranges::count(before, file) == 0) files_.push_back(file);
-  }
+  path_ = std::filesystem::absolute(self->l_name).lexically_normal();
+  others_.emplace_back(self->l_name);
 }
 
 void* Library::address_of(const std::string& symbol) const {
@@ -66,15 +68,35 @@ bool Library::shares_openmp() const {
 }
 
 BackendFacts Library::describe() const {
+  std::vector<std::string> files = {path_};
+  for (const std::string& file : loaded_files()) {
+    if (std::ranges::count(others_, file) == 0) files.push_back(file);
+  }
   std::string hashes;
-  for (const std::string& file : files_) hashes += hash_file(file);
-  return {hash_text(hashes), {{"library", path()}}, files_};
+  for (const std::string& file : files) hashes += hash_file(file);
+  return {hash_text(hashes), {{"library", path_}}, files};
 }
 
-std::string file_defining(const char* symbol) {
-  Dl_info info{};
-  const void* const address = dlsym(RTLD_DEFAULT, symbol);
-  return address != nullptr && dladdr(address, &info) != 0 ? info.dli_fname : "";
+std::vector<std::string> library_files(const std::string& name, const Path& folder) {
+  const std::string file = folder / fmt::format("lib{}.so", name);
+  // Without its development package, a library has only its numbered name.
+  std::vector<std::string> files;
+  for (int major = 5; major >= 0; --major) files.push_back(fmt::format("{}.{}", file, major));
+  files.push_back(file);
+  return files;
+}
+
+std::vector<std::string> library_files(const std::string& name) {
+  const char* const search_path = std::getenv("LD_LIBRARY_PATH");
+  std::vector<std::string> folders = split(search_path != nullptr ? search_path : "", ":;");
+  std::erase_if(
+      folders, [](const std::string& folder) { return access((folder + "/").c_str(), X_OK) != 0; });
+  folders.emplace_back();  // A bare name is the loader's to find.
+  std::vector<std::string> files;
+  for (const std::string& folder : folders) {
+    std::ranges::move(library_files(name, folder), std::back_inserter(files));
+  }
+  return files;
 }
 
 }  // namespace kb

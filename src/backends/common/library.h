@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backends/backend.h"
+#include "support/files.h"
 
 namespace kb {
 
@@ -27,20 +28,23 @@ class Library {
     return function;
   }
 
-  const std::string& path() const { return files_.front(); }
+  const std::string& path() const { return path_; }
   // Whether its parallel regions run on this program's OpenMP threads.
   bool shares_openmp() const;
-  // Its path, and a hash of it and of all that it brought into the process.
+  // Its path, and a hash of it and of all that it has brought into the process.
   BackendFacts describe() const;
 
  private:
   void* address_of(const std::string& symbol) const;
 
   void* handle_ = nullptr;
-  std::vector<std::string> files_;
+  std::string path_;
+  std::vector<std::string> others_;  // What the process held before, and this file itself.
 };
 
-// The file that defines an exported symbol, among those that this program is linked to.
-std::string file_defining(const char* symbol);
+// The files that libNAME may be in `folder`, the latest version first.
+std::vector<std::string> library_files(const std::string& name, const Path& folder);
+// The same wherever the loader looks. Any version in LD_LIBRARY_PATH comes before the system's.
+std::vector<std::string> library_files(const std::string& name);
 
 }  // namespace kb
