@@ -35,11 +35,13 @@ MeasuredPeaks measure_in_worker(const BackendSpec& backend, const BackendSetup& 
 
 Peaks machine_peaks(const BackendSetup& setup, Placement& placement, bool measure_again) {
   if (setup.target != "host_cpu" && setup.target != "cuda") return {};
-  const BackendSpec backend = parse_backends({}, setup.target).front();
+  BackendSpec backend = parse_backends({}, setup.target).front();
   const BackendFacts facts = load_backend(backend, setup, {});
   // New kernels may use new instructions, with other peaks.
+  const std::string code =
+      facts.details.contains("engine") ? facts.details.at("engine") : facts.code_hash;
   std::string identity =
-      fmt::format("{} {} {}", facts.code_hash, setup.device, cpus_for(setup.threads).size());
+      fmt::format("{} {} {}", code, setup.device, cpus_for(setup.threads).size());
   if (facts.details.contains("device")) identity += facts.details.at("device");
   const Path file = cache_directory() / "peaks" /
                     fmt::format("{}_{}_{}_threads_{}.json", this_machine().fingerprint,

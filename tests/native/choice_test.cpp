@@ -89,6 +89,24 @@ TEST_F(Choice, FollowsStoredRatesEvenIfTheyAreIncomplete) {
   EXPECT_FALSE(std::filesystem::exists(rates_file()));
 }
 
+TEST_F(Choice, TheHashFollowsThePlanAndTheBackendsHashTheRates) {
+  const auto measure = [&](const std::string& fork_cycles) {
+    store_rates("version = 1\n[machine]\nfork_cycles = " + fork_cycles);
+    const Outcome outcome =
+        run({"--dtype", "f32", "--shape", "96x96x96", "--threads", "2", "--iterations", "1",
+             "--backend", "native:kernel=" + chosen("96x96x96")[0], "-o", "rows.csv"},
+            own_state());
+    EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+    const std::string provenance = read_file("rows.csv.json");
+    return std::pair(parse_records(read_file("rows.csv")).at(0).at("vmfb_hash"),
+                     provenance.substr(provenance.find("code_hash"), 50));
+  };
+  const auto threaded = measure("1"), alone = measure("1e9"), also_alone = measure("2e9");
+  EXPECT_NE(threaded.first, alone.first);
+  EXPECT_EQ(alone.first, also_alone.first);
+  EXPECT_NE(alone.second, also_alone.second);
+}
+
 TEST_F(Choice, BadRatesAreNamedWithTheirPlace) {
   for (const auto& [text, cause] : std::map<std::string, std::string>{
            {"version = 1\n[machine]\nl2 = -3\n", "line 3: l2 must be a positive number"},

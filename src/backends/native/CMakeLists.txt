@@ -4,6 +4,7 @@ target_link_libraries(kb_native_engine PRIVATE kb_machine)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(kb_native OBJECT ${sources})
 target_link_libraries(kb_native PRIVATE kb_native_engine kb_machine tomlplusplus::tomlplusplus)
+target_compile_definitions(kb_native PRIVATE KB_VERSION="${PROJECT_VERSION}")
 embed_files(kb_native default_rate_files ${PROJECT_SOURCE_DIR}/configs/rates.toml)
 set_target_properties(kb_native PROPERTIES UNITY_BUILD ON)
 

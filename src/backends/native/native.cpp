@@ -4,11 +4,26 @@
 #include "backends/native/engine/executor.h"
 #include "backends/native/peaks.h"
 #include "backends/native/rates_file.h"
+#include "support/hash.h"
 #include "support/text.h"
 
 namespace kb {
 namespace native {
 namespace {
+
+// All that the executor is told. The bindings stop compiling when a plan gains a field.
+std::string plan_text(const Plan& plan) {
+  const auto& [kernels, route, swapped, product, threads, share_batch, share, task_batch, task,
+               block, sweep_depth, spills, from_memory, spaced_rows, turns_a, keeps_b, cycles] =
+      plan;
+  std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", plan.name(), product.cold,
+                                 threads, share_batch, task_batch, sweep_depth, spills, from_memory,
+                                 spaced_rows, turns_a, keeps_b);
+  for (const auto& [rows, columns, depth] : {share, task, block}) {
+    text += fmt::format(" {}x{}x{}", rows, columns, depth);
+  }
+  return text;
+}
 
 class NativeGemm final : public HostGemm {
  public:
@@ -27,8 +42,10 @@ class NativeBackend final : public Backend {
   explicit NativeBackend(const BackendSetup& setup) : chooser_(setup), threads_(setup.threads) {}
 
   BackendFacts describe() override {
-    return {.code_hash = std::string(engine_hash()),
-            .details = {{"isa", std::string(chooser_.kernels().front().isa)},
+    return {.code_hash = hash_text(std::string(engine_hash()) + rates_text(chooser_.model())),
+            .details = {{"version", KB_VERSION},
+                        {"engine", std::string(engine_hash())},
+                        {"isa", std::string(chooser_.kernels().front().isa)},
                         {"rates", is_calibrated() ? calibration_path().string() : "default"}}};
   }
 
@@ -36,6 +53,8 @@ class NativeBackend final : public Backend {
     const Plan plan = chooser_.choose(problem);
     auto gemm = std::make_unique<NativeGemm>(plan);
     gemm->facts.kernel = plan.name() + chooser_.fusion().variant(problem);
+    gemm->facts.code_hash =
+        hash_text(std::string(engine_hash()) + gemm->facts.kernel + plan_text(plan));
     gemm->facts.epilogue_tolerance = chooser_.fusion().tolerance(problem);
     return gemm;
   }
