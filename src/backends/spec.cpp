@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "backends/environment.h"
 #include "backends/registry.h"
 #include "support/escape.h"
 #include "support/files.h"
@@ -42,7 +43,7 @@ void apply_setting(BackendSpec& spec, const BackendKind& kind, const std::string
   const size_t equals = setting.find('=');
   const std::string key(trim(setting.substr(0, equals)));
   const std::string value = equals == std::string::npos ? "" : setting.substr(equals + 1);
-  const std::string keys = fmt::format("{} label env exe", kind.keys);
+  const std::string keys = fmt::format("{} label env exe threads", kind.keys);
   if (!lists(keys, key)) {
     throw Error("the {} backend has no key '{}'; its keys are: {}", kind.name, key,
                 join(split(keys, " "), ", "));
@@ -52,6 +53,8 @@ void apply_setting(BackendSpec& spec, const BackendKind& kind, const std::string
     spec.label = value;
   } else if (key == "exe") {
     spec.executable = resolve_path(value);
+  } else if (key == "threads") {
+    spec.environment.push_back("OMP_NUM_THREADS=" + value);
   } else if (key == "env") {
     if (value.find('=') == std::string::npos || value[0] == '=') {
       throw Error("'env={}' should be env=NAME=VALUE", value);
@@ -77,6 +80,7 @@ BackendSpec parse_backend(const std::string& text, const std::string& target) {
       apply_setting(spec, kind, setting);
     }
   }
+  threads_of(spec, 1);  // Refuses a bad count before anything runs.
   return spec;
 }
 

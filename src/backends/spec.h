@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "backends/common/watched_file.h"
+
 namespace kb {
 
 // One --backend option: NAME[:key=value,...].
@@ -13,6 +15,10 @@ struct BackendSpec {
   std::string executable;                // Another build that does the work; empty for this one.
   std::vector<std::string> environment;  // NAME=VALUE
   std::map<std::string, std::string> keys;
+
+  // Learnt when it is loaded.
+  std::vector<WatchedFile> files;  // They hold the code that its hash stands for.
+  std::string note;                // For each of its rows.
 };
 
 // No text gives the target's default backend. Labels come out distinct. Throws Error, with the

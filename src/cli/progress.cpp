@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdio>
 
+#include "backends/environment.h"
 #include "cli/command.h"
 #include "support/text.h"
 
@@ -22,6 +23,28 @@ std::string one_line(const std::vector<ResultRow>& rows) {
                                                    : std::string(name_of(row.status))));
   }
   return fmt::format("{}: {}", rows[0].name(), join(parts, ", "));
+}
+
+// Those of `names` that are there.
+std::vector<std::string> facts_named(const Provenance::Facts& facts, std::string_view names) {
+  std::vector<std::string> values;
+  for (const std::string& name : split(names, " ")) {
+    if (facts.contains(name) && !facts.at(name).empty()) values.push_back(facts.at(name));
+  }
+  return values;
+}
+
+std::string backend_line(const BackendSpec& spec, const Provenance::Facts& facts, int run_threads) {
+  std::vector<std::string> parts = facts_named(facts, "name version kernels isa device");
+  if (const int threads = threads_of(spec, run_threads); threads != run_threads) {
+    parts.push_back(counted(threads, "thread"));
+  }
+  parts.push_back(facts_named(facts, spec.keys.contains("source") ? "source executable"
+                                                                  : "file compiler executable")
+                      .front());
+  const std::string inherited = join(split(facts.at("inherited"), "\n"), " ");
+  return fmt::format("  {}: {}{}{}", spec.label, join(parts, ", "),
+                     inherited.empty() ? "" : "; inherits ", inherited);
 }
 
 }  // namespace
@@ -50,6 +73,12 @@ void Progress::begin(const Session& session, const Schedule& schedule) {
                    counted(std::ssize(session.backends), "backend"),
                    counted(session.settings.setup.threads, "thread"),
                    format_duration(std::ceil(schedule.seconds_left()))));
+}
+
+void Progress::backends_loaded(const Session& session, const Provenance& provenance) {
+  for (const BackendSpec& spec : session.backends) {
+    tell(backend_line(spec, provenance.backends.at(spec.label), session.settings.setup.threads));
+  }
 }
 
 void Progress::begin_problem(const Problem& problem, const Schedule& schedule) {

@@ -12,6 +12,7 @@ class Progress final : public SessionListener {
 
   void note(const std::string& text) override;
   void begin(const Session& session, const Schedule& schedule) override;
+  void backends_loaded(const Session& session, const Provenance& provenance) override;
   void begin_problem(const Problem& problem, const Schedule& schedule) override;
   void end_problem(const std::vector<ResultRow>& rows, const Schedule& schedule) override;
 

@@ -9,7 +9,8 @@ std::string unavailable_reason(const BackendKind& kind) {
   BackendSetup setup;
   if (kind.targets != "*") setup.target = split(kind.targets, " ").front();
   try {
-    load_backend({.name = std::string(kind.name)}, setup, {});
+    BackendSpec spec{.name = std::string(kind.name)};
+    load_backend(spec, setup, {});
     return "";
   } catch (const Error& reason) {
     return reason.what();

@@ -1,11 +1,13 @@
 #include "measure/worker.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <set>
 
+#include "backends/common/compiler.h"
+#include "backends/environment.h"
+#include "backends/registry.h"
 #include "machine/machine.h"
 #include "measure/threads.h"
 #include "support/text.h"
@@ -18,16 +20,16 @@ Launch worker_launch(const BackendSpec& spec, int threads) {
   confine_to(this_machine().cpus);
 
   Launch launch{.arguments = {executable_of(spec), "worker"}, .own_group = true};
-  for (const std::string& variable : ignored_variables()) {
-    launch.environment.push_back(variable.substr(0, variable.find('=')));
+  for (const std::string& variable : ignored_variables(spec)) {
+    launch.environment.push_back(variable_name(variable));
   }
   std::vector<std::string> places;
   for (const int cpu : cpus_for(threads)) places.push_back(fmt::format("{{{}}}", cpu));
-  launch.environment.push_back(fmt::format("OMP_NUM_THREADS={}", threads));
   launch.environment.push_back("OMP_PLACES=" + join(places, ","));
   launch.environment.emplace_back("OMP_PROC_BIND=close");
   launch.environment.insert(launch.environment.end(), spec.environment.begin(),
                             spec.environment.end());
+  launch.environment.push_back(fmt::format("OMP_NUM_THREADS={}", threads));
   return launch;
 }
 
@@ -41,6 +43,35 @@ std::string last_words(const std::string& output) {
   return "; its last output: " + line;
 }
 
+BackendSetup setup_of(const BackendSpec& spec, BackendSetup setup) {
+  setup.keys = spec.keys;
+  setup.threads = threads_of(spec, setup.threads);
+  return setup;
+}
+
+// A worker ignores a key that its build does not know, as 0.2.0 does onednn's lib.
+void require_named_onednn(const BackendSpec& spec, const std::string& library) {
+  if (spec.name != "onednn" || spec.executable.empty() || !spec.keys.contains("lib")) return;
+  const std::string& named = spec.keys.at("lib");
+  if (library.find(named) == std::string::npos) {
+    throw Error("{} loads {}, not {}: that build has no lib= for onednn", spec.executable, library,
+                named);
+  }
+}
+
+void tie_to_code(BackendSpec& spec, BackendFacts facts) {
+  const std::string& library = facts.details["library"];
+  require_named_onednn(spec, library);
+  // Each worker would search anew, and might find another version that has been installed since.
+  const std::vector<std::string> keys = split(find_backend_kind(spec.name).keys, " ");
+  if (!library.empty() && std::ranges::count(keys, "lib") > 0) spec.keys["lib"] = library;
+
+  std::set<std::string> files(facts.libraries.begin(), facts.libraries.end());
+  files.insert({library, facts.details["compiler"], find_program(spec.executable).value_or("")});
+  files.erase("");
+  spec.files = std::vector<WatchedFile>(files.begin(), files.end());
+}
+
 }  // namespace
 
 Path executable_of(const BackendSpec& spec) {
@@ -50,22 +81,10 @@ Path executable_of(const BackendSpec& spec) {
   return exists(own) ? own : "/proc/self/exe";
 }
 
-std::vector<std::string> ignored_variables() {
-  std::vector<std::string> variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view variable = *entry;
-    if (variable.starts_with("OMP_") || variable.starts_with("GOMP_") ||
-        variable.starts_with("KMP_")) {
-      variables.emplace_back(variable);
-    }
-  }
-  return variables;
-}
-
 Worker::Worker(const BackendSpec& spec, BackendSetup setup)
-    : spec_(spec), setup_(std::move(setup)), process_(worker_launch(spec, setup_.threads)) {
-  setup_.keys = spec.keys;
-}
+    : spec_(spec),
+      setup_(setup_of(spec, std::move(setup))),
+      process_(worker_launch(spec, setup_.threads)) {}
 
 double Worker::core_latency() {
   return ask({Request::Kind::core_latency}, "timing the cores", 60).sample.core_latency;
@@ -83,6 +102,15 @@ Reply Worker::ask(Request request, std::string_view activity, double timeout_sec
     if (line) reply = decode_reply(*line);
   } catch (const Error& garbled) {
     reply = {Status::error, garbled.what()};
+  }
+  // Whatever the reply: a library that is overwritten in place crashes the process that uses it.
+  for (WatchedFile& file : spec_.files) {
+    if (file.has_changed()) {
+      return {Status::error, fmt::format("{} was replaced during the run", file.path().string())};
+    }
+  }
+  if (request.kind == Request::Kind::prepare && reply.status == Status::ok) {
+    reply.note = join_notes(spec_.note, reply.note);
   }
   if (reply.status == Status::wrong) reply.note += fmt::format(" (found while {})", activity);
   return reply;
@@ -105,14 +133,21 @@ Reply Worker::require(Request request, std::string_view activity, double timeout
   return reply;
 }
 
-BackendFacts load_backend(const BackendSpec& spec, const BackendSetup& setup,
+BackendFacts load_backend(BackendSpec& spec, const BackendSetup& setup,
                           const std::vector<Problem>& problems) {
   constexpr double kLoadSeconds = 120;
   Worker worker(spec, setup);
-  const Reply reply = worker.require({Request::Kind::describe}, "loading", kLoadSeconds);
+  BackendFacts facts = worker.require({Request::Kind::describe}, "loading", kLoadSeconds).backend;
+  tie_to_code(spec, facts);
+  const int asked = threads_of(spec, setup.threads);
+  const int64_t threads = facts.details.contains("threads")
+                              ? parse_integer(facts.details.at("threads")).value_or(asked)
+                              : asked;
+  if (threads != asked)
+    spec.note = fmt::format("runs on {}, not {}", counted(threads, "thread"), asked);
   // A failure here comes again, as a row, when that problem is prepared.
   worker.ask({.kind = Request::Kind::precompile, .problems = problems}, "compiling", INFINITY);
-  return reply.backend;
+  return facts;
 }
 
 }  // namespace kb

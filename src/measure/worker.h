@@ -33,12 +33,9 @@ class Worker {
 // The program that does the work for `spec`.
 Path executable_of(const BackendSpec& spec);
 
-// The user's OpenMP settings, as NAME=VALUE. Workers do not inherit them: they would change the
-// thread count or the pinning behind the rows' back. The env= key sets one on purpose.
-std::vector<std::string> ignored_variables();
-
-// Loads the backend and fills its cache for `problems`. Throws Error if it cannot be loaded.
-BackendFacts load_backend(const BackendSpec& spec, const BackendSetup& setup,
+// Loads the backend, fills its cache for `problems`, and ties `spec` to the code that it found: its
+// workers answer with an error once that is replaced. Throws Error if it cannot be loaded.
+BackendFacts load_backend(BackendSpec& spec, const BackendSetup& setup,
                           const std::vector<Problem>& problems);
 
 }  // namespace kb

@@ -4,8 +4,8 @@
 
 namespace kb {
 
-// The provenance of a session that is about to begin, without the peaks. Throws Error if a backend
-// cannot be loaded.
-Provenance begin_provenance(const Session& session);
+// Loads the backends of a session that is about to begin, as load_backend does, and returns its
+// provenance, without the peaks. Throws Error if a backend cannot be loaded.
+Provenance begin_provenance(Session& session);
 
 }  // namespace kb

@@ -1,5 +1,6 @@
 #include "session/row_maker.h"
 
+#include "backends/environment.h"
 #include "support/hash.h"
 
 namespace kb {
@@ -16,7 +17,7 @@ ResultRow blank_row(const Session& session, size_t problem, size_t backend) {
   row.entry = session.selected.entries[problem];
   row.target = session.settings.setup.target;
   row.backend = session.backends[backend].label;
-  row.threads = session.settings.setup.threads;
+  row.threads = threads_of(session.backends[backend], session.settings.setup.threads);
   row.cache = session.settings.setup.cold_cache ? "cold" : "hot";
   row.host = this_machine().fingerprint;
   return row;
@@ -43,7 +44,9 @@ ResultRow measured_row(ResultRow row, const Measurement& measurement,
   row.processes = measurement.processes;
   row.noise_percent = measurement.seconds.noise_percent();
   row.rms_error = outcome.rms_error;
-  if (const auto ideal = provenance.peaks->roofline_seconds(row.entry.problem, cold)) {
+  // The peaks are those of the run's thread count.
+  if (const auto ideal = provenance.peaks->roofline_seconds(row.entry.problem, cold);
+      ideal && std::to_string(*row.threads) == provenance.settings.at("threads")) {
     row.roofline_percent = 100 * *ideal / measurement.seconds.figure();
   }
   if (const auto& speedup = measurement.speedup) {

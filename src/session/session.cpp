@@ -18,14 +18,14 @@ namespace {
 
 class SessionRun {
  public:
-  SessionRun(const Session& session, SessionListener& listener)
-      : session_(session),
+  SessionRun(Session session, SessionListener& listener)
+      : session_(std::move(session)),
         listener_(listener),
-        placement_(Placement::file_for(session.settings.setup.threads)) {
-    result_.provenance = begin_provenance(session);
-    if (session.output) output_.emplace(*session.output, result_.provenance);
+        placement_(Placement::file_for(session_.settings.setup.threads)) {
+    result_.provenance = begin_provenance(session_);
+    if (session_.output) output_.emplace(*session_.output, result_.provenance);
     try {
-      result_.provenance.peaks = machine_peaks(session.settings.setup, placement_);
+      result_.provenance.peaks = machine_peaks(session_.settings.setup, placement_);
     } catch (const Error& reason) {
       result_.provenance.peaks = Peaks();
       result_.provenance.disturbances.push_back(fmt::format("no roofline: {}", reason.what()));
@@ -92,6 +92,7 @@ class SessionRun {
                            [&](size_t i) { return expected_seconds_of(entries[i].problem); });
     Schedule schedule(std::move(expected));
     listener_.begin(session_, schedule);
+    listener_.backends_loaded(session_, result_.provenance);
     pass_on_notices();
 
     const int64_t comparisons =
@@ -143,7 +144,7 @@ class SessionRun {
     result_.path = output_->path();
   }
 
-  const Session& session_;
+  Session session_;
   SessionListener& listener_;
   Placement placement_;
   const double start_ = monotonic_seconds();

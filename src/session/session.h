@@ -40,6 +40,7 @@ class SessionListener {
   virtual ~SessionListener() = default;
   virtual void note(const std::string& /*text*/) {}
   virtual void begin(const Session& /*session*/, const Schedule& /*schedule*/) {}
+  virtual void backends_loaded(const Session& /*session*/, const Provenance& /*provenance*/) {}
   virtual void begin_problem(const Problem& /*problem*/, const Schedule& /*schedule*/) {}
   virtual void end_problem(const std::vector<ResultRow>& /*rows*/, const Schedule& /*schedule*/) {}
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <iterator>
 
 #include "support/hash.h"
 #include "support/text.h"
@@ -15,10 +16,7 @@ std::vector<std::string> blas_files(const std::string& name) {
   std::vector<std::string> files;
   for (const std::string& stem : split(name.empty() ? "openblas mkl blis cblas blas" : name, " ")) {
     const std::string lower = lower_case(stem);
-    const std::string file = fmt::format("lib{}.so", lower == "mkl" ? "mkl_rt" : lower);
-    // Without its development package, a library has only its numbered name.
-    for (int major = 5; major >= 0; --major) files.push_back(fmt::format("{}.{}", file, major));
-    files.push_back(file);
+    std::ranges::move(library_files(lower == "mkl" ? "mkl_rt" : lower), std::back_inserter(files));
   }
   return files;
 }
@@ -36,6 +34,18 @@ std::string word_after(const std::string& text, const std::string& marker) {
   const std::vector<std::string> words = split(text, " ");
   const auto found = std::ranges::find(words, marker);
   return words.end() - found >= 2 ? found[1] : "";
+}
+
+// The threads that variables give to BLIS's loops one by one. From 1.0, setting a count undoes
+// them.
+std::optional<int> blis_ways() {
+  std::optional<int> ways;
+  for (const char* name : {"BLIS_JC_NT", "BLIS_PC_NT", "BLIS_IC_NT", "BLIS_JR_NT", "BLIS_IR_NT"}) {
+    const char* const value = std::getenv(name);
+    const int64_t count = value != nullptr ? parse_integer(value).value_or(0) : 0;
+    if (count > 0) ways = ways.value_or(1) * count;
+  }
+  return ways;
 }
 
 }  // namespace
@@ -72,9 +82,9 @@ void BlasLibrary::adopt_openblas(const std::string& config) {
   if (auto* const core = find<const char*()>("openblas_get_corename")) kernels_ = core();
   // A sequential build may be unsafe to call from two threads at once.
   auto* const parallel = find<int()>("openblas_get_parallel");
-  if (parallel != nullptr && parallel() != 0) {
-    set_threads_ = find<void(BlasInt)>("openblas_set_num_threads");
-  }
+  if (parallel == nullptr) return;
+  if (parallel() != 0) set_threads_ = find<void(BlasInt)>("openblas_set_num_threads");
+  get_threads_ = find<int()>("openblas_get_num_threads");
 }
 
 void BlasLibrary::adopt_blis(const std::string& version) {
@@ -84,13 +94,26 @@ void BlasLibrary::adopt_blis(const std::string& version) {
   auto* const arch_name = find<const char*(int)>("bli_arch_string");
   if (initialise != nullptr) initialise();
   if (arch != nullptr && arch_name != nullptr) kernels_ = arch_name(arch());
-  set_threads_ = find<void(BlasInt)>("bli_thread_set_num_threads");
+
+  auto* const threaded = find<int()>("bli_info_get_enable_threading");
+  if (threaded != nullptr && threaded() == 0) {
+    get_threads_ = [] { return 1; };
+  } else if (const std::optional<int> ways = blis_ways()) {
+    get_threads_ = [count = *ways] { return count; };
+  } else {
+    set_threads_ = find<void(BlasInt)>("bli_thread_set_num_threads");
+    get_threads_ = find<int()>("bli_thread_get_num_threads");
+  }
 }
 
 void BlasLibrary::adopt_mkl(const std::string& banner) {
   name_ = "MKL " + split(word_after(banner, "Version") + "-?", "-").front();
   build_ = trim(banner);
   set_threads_ = find<void(BlasInt)>("MKL_Set_Num_Threads");
+  if (auto* const get = find<int(int)>("MKL_Domain_Get_Max_Threads")) {
+    constexpr int kBlasDomain = 1;
+    get_threads_ = [get] { return get(kBlasDomain); };
+  }
   const char* const layer = std::getenv("MKL_THREADING_LAYER");
   shares_openmp_ = layer != nullptr && lower_case(layer) == "gnu";
 }
@@ -101,11 +124,11 @@ void BlasLibrary::set_threads(int threads) const {
 
 BackendFacts BlasLibrary::describe() const {
   BackendFacts facts = library_.describe();
-  // MKL loads its kernels later, from other files: its banner stands for them.
   facts.code_hash = hash_text(facts.code_hash + build_ + kernels_);
   facts.details["version"] = name_;
   if (!build_.empty()) facts.details["build"] = build_;
   if (!kernels_.empty()) facts.details["kernels"] = kernels_;
+  if (get_threads_) facts.details["threads"] = std::to_string(get_threads_());
   return facts;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "backends/common/library.h"
@@ -24,10 +25,10 @@ class BlasLibrary {
 
   const std::string& name() const { return name_; }        // "OpenBLAS 0.3.21"
   const std::string& kernels() const { return kernels_; }  // Its choice for this CPU, if it tells.
-  BackendFacts describe() const;
+  BackendFacts describe() const;  // With the thread count that it reports, where it does.
 
   bool has_thread_control() const { return set_threads_ != nullptr; }
-  void set_threads(int threads) const;
+  void set_threads(int threads) const;  // From BLIS 1.0, for the calling thread alone.
   // If not, its idle threads spin, and OpenMP threads started beside them would fight for cores.
   bool shares_openmp() const { return shares_openmp_; }
 
@@ -40,6 +41,7 @@ class BlasLibrary {
   std::string prefix_, suffix_;
   std::string name_, kernels_, build_;
   void (*set_threads_)(BlasInt) = nullptr;
+  std::function<int()> get_threads_;
   bool shares_openmp_;
 };
 

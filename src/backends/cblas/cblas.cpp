@@ -25,6 +25,11 @@ class CblasGemm : public HostGemm {
         team_(library.has_thread_control() && spreads_well(products_, threads) ? threads : 1),
         pass_threads_(team_ == 1 && library.shares_openmp() ? threads : 1) {
     library.set_threads(threads / team_);
+    if (team_ > 1) {
+#pragma omp parallel num_threads(team_)
+#pragma omp critical
+      library.set_threads(1);
+    }
 
     std::vector<std::string> notes;
     const bool narrows = routine_.result != problem.result;
@@ -86,7 +91,16 @@ class CblasBackend : public Backend {
         threads_(setup.threads),
         gemm_only_(key_choice(setup, "routine", {"best", "gemm"}) == "gemm") {}
 
-  BackendFacts describe() override { return library_.describe(); }
+  BackendFacts describe() override {
+    library_.set_threads(threads_);
+    if (library_.name().starts_with(
+            "MKL")) {  // Its first call loads its kernels, from other files.
+      float values[3] = {};
+      choose_routine(library_, {1, 1, 1, Dtype::f32, Dtype::f32}, /*gemm_only=*/true)
+          .call(&values[0], &values[1], &values[2]);
+    }
+    return library_.describe();
+  }
 
   std::unique_ptr<Gemm> prepare(const Problem& problem) override {
     return std::make_unique<CblasGemm>(library_, problem,

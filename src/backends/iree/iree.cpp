@@ -15,6 +15,8 @@
 namespace kb {
 namespace {
 
+constexpr const char* kCpuIds = "--task_topology_cpu_ids=";
+
 Error iree_missing(std::string_view what) {
   return Error(
       "cannot find {}. Get IREE with `pip install iree-base-compiler iree-base-runtime`, then put "
@@ -49,16 +51,17 @@ class IreeBackend : public Backend {
   BackendFacts describe() override {
     require_writable_folders(setup_);
     compiler_.refresh();
-    const std::string runtime_version = iree_runtime_version(runtime_.python);
-    if (runtime_version.empty()) {
-      throw iree_missing("IREE's runtime in " + runtime_.python.string());
-    }
-    return {hash_text(compiler_.version() + join(flags_, " ") + runtime_version),
-            {{"compiler", compiler_.program()},
-             {"version", join(split(compiler_.version(), " \n"), " ")},
-             {"runtime", runtime_version},
-             {"flags", join(flags_, " ")},
-             {"device", runtime_.device}}};
+    const std::optional<IreePackage> package = find_iree_runtime(runtime_.python);
+    if (!package) throw iree_missing("IREE's runtime in " + runtime_.python.string());
+    BackendFacts facts{hash_text(compiler_.version() + join(flags_, " ") + package->version),
+                       {{"compiler", compiler_.program()},
+                        {"compiler_version", join(split(compiler_.version(), " \n"), " ")},
+                        {"version", "IREE " + package->version},
+                        {"library", package->library},
+                        {"flags", join(flags_, " ")},
+                        {"device", runtime_.device}}};
+    if (on_cpu()) facts.details["threads"] = std::to_string(cpu_threads());
+    return facts;
   }
 
   void precompile(std::span<const Problem> problems) override {
@@ -118,12 +121,28 @@ class IreeBackend : public Backend {
   }
 
   std::vector<std::string> runtime_flags() const {
+    constexpr int kMostCpus = 256;  // That local-task takes.
     std::vector<std::string> cpus;
     for (const int cpu : this_machine().cpus) {
-      if (std::ssize(cpus) < setup_.threads) cpus.push_back(std::to_string(cpu));
+      if (std::ssize(cpus) < std::min(setup_.threads, kMostCpus))
+        cpus.push_back(std::to_string(cpu));
     }
-    return merge_iree_flags({"--task_topology_cpu_ids=" + join(cpus, ",")},
-                            split(setup_.key("runtime_flags"), " "));
+    std::vector<std::string> flags =
+        merge_iree_flags({kCpuIds + join(cpus, ",")}, split(setup_.key("runtime_flags"), " "));
+    for (const std::string& flag : flags) {
+      if (flag.starts_with("--task_topology_") && !flag.starts_with(kCpuIds)) {
+        throw Error("IREE ignores {} beside a list of CPUs; use threads=N or task_topology_cpu_ids",
+                    flag);
+      }
+    }
+    return flags;
+  }
+
+  // local-task starts a worker for each CPU in the list.
+  size_t cpu_threads() const {
+    const auto list = std::ranges::find_if(
+        runtime_.flags, [](const std::string& flag) { return flag.starts_with(kCpuIds); });
+    return runtime_.device.starts_with("local-sync") ? 1 : split(*list, ",").size();
   }
 
   // Returns the architecture that it was compiled for.

@@ -112,12 +112,14 @@ class IreeGemm : public Gemm {
 
 }  // namespace
 
-std::string iree_runtime_version(const Path& python) {
-  const Finished answer = run_program(
-      {python_command(python,
-                      "import iree._runtime_libs.version as v; print(v.VERSION or 'unknown')")},
-      60);
-  return answer.status == 0 ? std::string(trim(answer.output)) : "";
+std::optional<IreePackage> find_iree_runtime(const Path& python) {
+  constexpr std::string_view kScript =
+      "from iree._runtime_libs import _runtime, version\n"
+      "print(version.VERSION or 'unknown', _runtime.__file__, sep='\\n')";
+  const Finished answer = run_program({python_command(python, kScript)}, 60);
+  const std::vector<std::string> lines = split(answer.output, "\n");  // Warnings may come first.
+  if (answer.status != 0 || lines.size() < 2) return std::nullopt;
+  return IreePackage{lines[lines.size() - 2], lines.back()};
 }
 
 std::unique_ptr<Gemm> start_iree_runner(const IreeRuntime& runtime, const Path& module,

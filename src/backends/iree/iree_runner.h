@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,8 +19,13 @@ class NoIreeDevice : public Error {
   using Error::Error;
 };
 
-// Empty if this Python has no IREE runtime.
-std::string iree_runtime_version(const Path& python);
+struct IreePackage {
+  std::string version;
+  Path library;
+};
+
+// Nothing if this Python has no IREE runtime.
+std::optional<IreePackage> find_iree_runtime(const Path& python);
 
 // Runs `module` in a process that stays alive, so that it takes turns like any other backend and
 // the calls that are timed are those that are checked. Throws NoIreeDevice.
