@@ -1,4 +1,4 @@
-add_suite(backends kb_backends)
+add_suite(backends kb_backends nlohmann_json::nlohmann_json)
 
 # One library stands in for both the CUDA driver and cuBLASLt.
 get_property(has_cuda GLOBAL PROPERTY KB_HAS_CUDA)

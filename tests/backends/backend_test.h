@@ -27,6 +27,17 @@ class BackendTest : public ProgramTest {
     }
   }
 
+  // A shared object, from C.
+  void compile(const std::string& library, const std::string& source,
+               const std::vector<std::string>& flags = {}) {
+    replace_file(folder_ / "library.c", source);
+    std::vector<std::string> command = {
+        "cc", "-shared", "-fPIC", "-I", Path(SOURCE_DIR) / "include", "library.c", "-o", library};
+    command.insert(command.end(), flags.begin(), flags.end());
+    const Outcome outcome = run_command(command);
+    ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+  }
+
   void expect_refusal(const std::string& words, const std::string& message,
                       const std::vector<std::string>& environment = {}) {
     const Rows result = measure(words, environment);

@@ -2,6 +2,7 @@
 #include "backends/common/compiler.h"
 #include "backends/common/library.h"
 #include "backends/cublaslt/column_major.h"
+#include "installed.h"
 #include "reference.h"
 
 namespace kb {
@@ -35,13 +36,9 @@ class ColumnMajorBlas : public HostGemm {
 };
 
 TEST(ColumnMajor, GivesTheRowMajorProductOnARealBlas) {
-  ColumnMajorBlas::Sgemm* sgemm = nullptr;
-  try {
-    sgemm = Library({"libopenblas.so.0", "libblas.so.3"}, "no BLAS")
-                .require<ColumnMajorBlas::Sgemm>("sgemm_");
-  } catch (const Error& absent) {
-    GTEST_SKIP() << absent.what();
-  }
+  const std::string blas = installed_library("openblas");
+  if (blas.empty()) GTEST_SKIP() << "openblas is not installed";
+  auto* const sgemm = Library({blas}, "no BLAS").require<ColumnMajorBlas::Sgemm>("sgemm_");
   for (const Problem& problem : awkward_problems(Dtype::f32)) {
     ColumnMajorBlas gemm(sgemm, problem);
     EXPECT_TRUE(computes(gemm, problem));

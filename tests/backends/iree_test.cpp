@@ -43,6 +43,15 @@ TEST_F(IreeTest, TheHashIsTheDumpedModulesMd5WhereverItWasBuilt) {
             hash);
 }
 
+TEST_F(IreeTest, SaysWhenItRunsOnOtherThreadsThanAsked) {
+  const std::string words = "--shape 8x8x8 --dtype i8 --backend iree:";
+  const Rows result = measure(words + "device=local-sync");
+  expect_ok(result, 1);
+  EXPECT_THAT(result.rows.at(0).at("note"), HasSubstr("runs on 1 thread, not 2"));
+  EXPECT_THAT(result.err, testing::ContainsRegex("IREE [0-9].*_runtime.*[.]so"));
+  expect_refusal(words + "runtime_flags=task_topology_group_count=1", "use threads=N");
+}
+
 TEST_F(IreeTest, ABadFlagIsAnErrorRow) {
   const Rows result =
       measure("--backend iree --shape 8x8x8 --dtype f32 --Xiree_compile no-such-flag");

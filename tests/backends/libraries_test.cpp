@@ -1,10 +1,9 @@
-#include <cstdlib>
-
 #include "backend_test.h"
 #include "backends/cblas/cblas.h"
 #include "backends/common/narrow.h"
 #include "backends/onednn/onednn.h"
-
+#include "installed.h"
+#include "machine/isa.h"
 #include "reference.h"
 
 namespace kb {
@@ -12,31 +11,53 @@ namespace {
 
 using testing::ThrowsMessage;
 
-// Skips a test where the library is not installed, or cannot do the type on this CPU.
-class LibraryTest : public testing::TestWithParam<std::tuple<std::string, Dtype>> {
+struct LibraryCase {
+  std::string name;
+  Dtype dtype;
+
+  bool is_onednn() const { return name.starts_with("onednn"); }
+  // Some builds have the type on some CPUs only.
+  bool may_decline() const {
+    if (dtype != Dtype::f16 && dtype != Dtype::bf16) return false;
+    const bool has_avx512 = std::ranges::count(detected_isa_levels(), "avx512") > 0;
+    return name != "mkl" && !(is_onednn() && dtype == Dtype::bf16 && has_avx512);
+  }
+};
+
+class LibraryTest : public testing::TestWithParam<LibraryCase> {
  protected:
   void SetUp() override {
-    const auto& [library, dtype] = GetParam();
+    const std::string file = installed_library(GetParam().name);
+    if (file.empty()) GTEST_SKIP() << GetParam().name << " is not installed";
+    backend_ = (GetParam().is_onednn() ? make_onednn
+                                       : make_cblas)({.keys = {{"lib", file}}, .threads = 2});
+  }
+
+  bool declines_the_type() {
+    const Dtype dtype = GetParam().dtype;
     try {
-      backend_ = library == "onednn" ? make_onednn({.threads = 2})
-                                     : make_cblas({.keys = {{"lib", library}}, .threads = 2});
       backend_->prepare({8, 8, 8, dtype, dtype});
-    } catch (const Error& absent) {
-      GTEST_SKIP() << absent.what();
+      return false;
+    } catch (const Unsupported& reason) {
+      EXPECT_TRUE(GetParam().may_decline()) << reason.what();
+      EXPECT_THAT(reason.what(), HasSubstr(fmt::format("has no {} ", name_of(dtype))));
+      return true;
     }
   }
+
   std::unique_ptr<Backend> backend_;
 };
 
 TEST_P(LibraryTest, AgreesWithAPlainLoop) {
-  for (const Problem& problem : awkward_problems(std::get<1>(GetParam()))) {
+  if (declines_the_type()) return;
+  for (const Problem& problem : awkward_problems(GetParam().dtype)) {
     EXPECT_TRUE(computes(*backend_, problem));
   }
 }
 
 TEST_P(LibraryTest, FusesEpiloguesOrDeclines) {
-  const auto& [library, dtype] = GetParam();
-  if (library != "onednn") {
+  const Dtype dtype = GetParam().dtype;
+  if (!GetParam().is_onednn() || declines_the_type()) {
     EXPECT_THROW(backend_->prepare(with_epilogue(dtype, "relu")), Unsupported);
     return;
   }
@@ -48,25 +69,99 @@ TEST_P(LibraryTest, FusesEpiloguesOrDeclines) {
   }
 }
 
-const std::tuple<std::string, Dtype> kLibraryCases[] = {
-    {"onednn", Dtype::f32},    {"onednn", Dtype::bf16},    {"onednn", Dtype::f16},
-    {"onednn", Dtype::i8},     {"openblas", Dtype::f32},   {"openblas", Dtype::f64},
-    {"openblas", Dtype::bf16}, {"openblas64", Dtype::f32}, {"blis", Dtype::f32},
-    {"blis", Dtype::f64},      {"mkl", Dtype::f32},        {"mkl", Dtype::f64},
-    {"mkl", Dtype::bf16},      {"mkl", Dtype::f16},        {"mkl", Dtype::i8}};
-INSTANTIATE_TEST_SUITE_P(Installed, LibraryTest, testing::ValuesIn(kLibraryCases),
-                         [](const auto& test) {
-                           return std::get<0>(test.param) + '_' +
-                                  std::string(name_of(std::get<1>(test.param)));
-                         });
+std::vector<LibraryCase> library_cases() {
+  std::vector<LibraryCase> cases = {{"openblas", Dtype::f32},  {"openblas", Dtype::f64},
+                                    {"openblas", Dtype::bf16}, {"openblas64", Dtype::f32},
+                                    {"blis", Dtype::f32},      {"blis", Dtype::f64},
+                                    {"mkl", Dtype::f64}};
+  // Where all run in one process, the first to load a libstdc++ must be the one with the newest.
+  for (const char* name : {"onednn_3", "onednn_3_2", "onednn", "mkl"}) {
+    for (const Dtype dtype : {Dtype::f32, Dtype::bf16, Dtype::f16, Dtype::i8})
+      cases.push_back({name, dtype});
+  }
+  return cases;
+}
+
+std::ostream& operator<<(std::ostream& out, const LibraryCase& test) {
+  return out << test.name << '_' << name_of(test.dtype);
+}
+
+INSTANTIATE_TEST_SUITE_P(Installed, LibraryTest, testing::ValuesIn(library_cases()),
+                         testing::PrintToStringParamName());
 
 TEST_F(BackendTest, OnednnWithoutVnniIsExactOrDeclines) {
+  if (installed_library("onednn").empty()) GTEST_SKIP() << "onednn is not installed";
   const Rows result = measure(
       "--dtype i8 --shape 300x1x400 --shape 30x20x400 --backend "
       "onednn:env=ONEDNN_MAX_CPU_ISA=AVX512_CORE --backend onednn:env=ONEDNN_MAX_CPU_ISA=AVX2");
-  if (result.err.find("this build has no oneDNN") != std::string::npos) GTEST_SKIP() << result.err;
   EXPECT_EQ(result.exit_code, 0) << result.err;
   EXPECT_EQ(result.rows.at(3).at("status"), "ok");
+}
+
+TEST_F(BackendTest, OnednnIsTheOneThatIsNamed) {
+  const Path latest = installed_library("onednn_3"), early = installed_library("onednn_3_2");
+  if (latest.empty() || early.empty()) GTEST_SKIP() << "needs scripts/install-peers";
+  for (const std::string& setting : {"lib=" + early.string(), "lib=" + early.parent_path().string(),
+                                     "env=LD_LIBRARY_PATH=" + early.parent_path().string()}) {
+    const Rows result =
+        measure(fmt::format("--dtype f32 --shape 9x70x5 --backend onednn:label=latest,lib={} "
+                            "--backend onednn:label=early,{}",
+                            latest.parent_path().parent_path().string(), setting));
+    expect_ok(result, 2);
+    EXPECT_THAT(result.err, HasSubstr("latest: oneDNN 3."));
+    EXPECT_THAT(result.err, HasSubstr(canonical(latest).string()));
+    EXPECT_THAT(result.err, HasSubstr("early: oneDNN 3.2."));
+    EXPECT_NE(result.rows.at(0).at("vmfb_hash"), result.rows.at(1).at("vmfb_hash"));
+  }
+}
+
+TEST_F(BackendTest, OnednnSaysWhyALibraryIsOfNoUse) {
+  expect_refusal("--backend onednn:lib=.", "cannot find oneDNN at .");
+  expect_refusal("--backend onednn:lib=libm.so.6", "does not export dnnl_version");
+  for (const std::string version : {"2, 3, 0", "4, 0, 0"}) {
+    compile("libdnnl.so.2",
+            "int* dnnl_version(void) { static int v[8] = {" + version + "}; return v; }");
+    // It is found before any later version of the system's.
+    expect_refusal("--backend onednn:env=LD_LIBRARY_PATH=" + folder_.string(), "takes 2.6 to 3.x");
+  }
+}
+
+TEST_F(BackendTest, APluginGetsTheOnednnThatItLinks) {
+  const Path onednn = installed_library("onednn_3");
+  if (onednn.empty() || installed_library("onednn").empty())
+    GTEST_SKIP() << "needs scripts/install-peers";
+  compile("mine.so", R"(
+    #include <dnnl.h>
+    #include <kernel_bench/plugin.h>
+    static const char* supports(const kb_problem* p) {
+      return dnnl_version()->major == 3 ? 0 : "another oneDNN";
+    }
+    static void run(const kb_problem* p, const kb_operands* o, void* state) {
+      dnnl_sgemm('N', 'T', p->m, p->n, p->k, 1, o->a, p->k, o->b, p->k, 0, o->c, p->n);
+    }
+    const kb_plugin* kb_get_plugin(void) {
+      static const kb_plugin plugin = {KB_PLUGIN_VERSION, "sgemm", supports, 0, run, 0};
+      return &plugin;
+    })",
+          {"-I", onednn.parent_path() / "../include", onednn,
+           "-Wl,-rpath," + onednn.parent_path().string()});
+  expect_ok(measure("--dtype f32 --shape 32x64x48 --backend onednn --backend plugin:lib=./mine.so"),
+            2);
+}
+
+TEST_F(BackendTest, MklsHashCoversTheFilesThatItLoadsLater) {
+  const std::string mkl = installed_library("mkl");
+  if (mkl.empty()) GTEST_SKIP() << "mkl is not installed";
+  const BackendFacts facts = make_cblas({.keys = {{"lib", mkl}}})->describe();
+  EXPECT_THAT(facts.libraries, testing::Contains(testing::ContainsRegex("libmkl_(def|mc|avx)")));
+}
+
+TEST(Cblas, ReportsTheCountThatOpenBlasClampsTo) {
+  if (installed_library("openblas").empty()) GTEST_SKIP() << "openblas is not installed";
+  BackendFacts facts = make_cblas({.keys = {{"lib", "openblas"}}, .threads = 1024})->describe();
+  EXPECT_THAT(facts.details["build"],
+              testing::AnyOf(testing::EndsWith("MAX_THREADS=" + facts.details["threads"]),
+                             HasSubstr("SINGLE_THREADED")));
 }
 
 TEST(Cblas, SaysWhyALibraryIsOfNoUse) {

@@ -8,11 +8,8 @@ class PluginTest : public BackendTest {
   // The example, with `from` replaced by `to`, built as its comment says.
   void build(const std::string& library, const std::string& from = "", const std::string& to = "") {
     std::string source = read_file(SOURCE_DIR "/examples/plugin.c");
-    replace_file(folder_ / "plugin.c", source.replace(source.find(from), from.size(), to));
-    const Outcome outcome =
-        run_command({"cc", "-std=c99", "-Wall", "-pedantic", "-Werror", "-shared", "-fPIC",
-                     "-I" + std::string(SOURCE_DIR) + "/include", "plugin.c", "-o", library});
-    ASSERT_EQ(outcome.exit_code, 0) << outcome.err;
+    compile(library, source.replace(source.find(from), from.size(), to),
+            {"-std=c99", "-Wall", "-pedantic", "-Werror"});
   }
 };
 
@@ -48,6 +45,69 @@ TEST_F(PluginTest, OptionsReachItAndItsFailureIsAnErrorRow) {
       measure("--dtype f32 --shape 4x4x4 --backend plugin:lib=./mine.so,options=tile=7");
   EXPECT_EQ(result.exit_code, 3);
   EXPECT_THAT(result.rows.at(0).at("note"), HasSubstr("could not prepare: tile=7"));
+}
+
+TEST_F(PluginTest, OnceReplacedItIsNotMeasuredUnderItsOldHash) {
+  const auto measure_replacing_with = [&](const std::string& next) {
+    build("mine.so", "  prepared->state = malloc", R"(
+      int rename(const char*, const char*);
+      if (p->m == 2) rename("next.so", "mine.so");
+      prepared->state = malloc)");
+    std::filesystem::copy_file(next, "next.so");
+    return measure(
+        "--dtype f32 --shape 1x9x9 --shape 2x9x9 --shape 3x9x9 --backend plugin:lib=./mine.so");
+  };
+  expect_ok(measure_replacing_with("mine.so"), 3);  // The same contents are the same code.
+
+  build("other.so");
+  const Rows result = measure_replacing_with("other.so");
+  EXPECT_EQ(result.exit_code, 3);
+  EXPECT_EQ(result.rows.at(0).at("status"), "ok");
+  for (const int row : {1, 2}) {
+    EXPECT_EQ(result.rows.at(row).at("status"), "error");
+    EXPECT_THAT(result.rows.at(row).at("note"), HasSubstr("mine.so was replaced during the run"));
+  }
+}
+
+TEST_F(PluginTest, GetsTheThreadsThatItsOwnSettingsAskFor) {
+  build("mine.so", "  prepared->state = malloc",
+        "  prepared->name = p->threads == 1 ? \"one\" : \"more\";\n  prepared->state = malloc");
+  std::string words = "--dtype f32 --shape 4x4x4";
+  for (const std::string setting : {"threads=1", "env=OMP_NUM_THREADS=1", "env=OMP_THREAD_LIMIT=1",
+                                    "env=OPENBLAS_NUM_THREADS=1"}) {
+    words += " --backend plugin:lib=./mine.so," + setting;
+  }
+  const Rows result = measure(words);
+  expect_ok(result, 4);
+  for (const int row : {0, 1, 2, 3}) {
+    EXPECT_EQ(result.rows.at(row).at("kernel"), row < 3 ? "one" : "more");
+    EXPECT_EQ(result.rows.at(row).at("threads"), row < 3 ? "1" : "2");
+  }
+}
+
+TEST_F(PluginTest, SaysWhenTwoAreTheSameCodeAndSettings) {
+  build("mine.so");
+  build("other.so", "example\"", "other\"");
+  std::filesystem::copy_file("mine.so", "copy.so");
+  const Rows result = measure(
+      "--dtype f32 --shape 4x4x4 --backend plugin:lib=./mine.so,label=a "
+      "--backend plugin:lib=./copy.so,label=b,env=BLIS_X=1,threads=2 "
+      "--backend plugin:lib=./other.so,label=c --backend plugin:lib=./mine.so,label=d,options=x "
+      "--backend plugin:lib=./mine.so,label=e,env=BLIS_X=2",
+      {"BLIS_X=1"});
+  EXPECT_THAT(result.err, HasSubstr("a and b are the same code and settings"));
+  EXPECT_THAT(result.err, Not(testing::ContainsRegex("[cde] are the same")));
+}
+
+TEST_F(PluginTest, AnExceptionOfItsOwnCxxRuntimeIsAnErrorRow) {
+  replace_file("thrower.cpp", R"(#include <stdexcept>
+    extern "C" void fail() { throw std::runtime_error("no tile fits"); })");
+  std::string source = read_file(SOURCE_DIR "/examples/plugin.c");
+  compile("mine.so", source.insert(source.find("  job work ="), "void fail(void); fail();"),
+          {"thrower.cpp", "-fexceptions", "-lstdc++"});
+  const Rows result = measure("--dtype f32 --shape 4x4x4 --backend plugin:lib=./mine.so");
+  EXPECT_EQ(result.rows.at(0).at("status"), "error");
+  EXPECT_THAT(result.rows.at(0).at("note"), HasSubstr("no tile fits"));
 }
 
 TEST_F(PluginTest, RefusesWhatIsNoPluginOfThisVersion) {

@@ -11,7 +11,7 @@ class OldCpu : public NativeTest {
 #if !defined(__x86_64__) || defined(__AVX__) || defined(__SANITIZE_ADDRESS__)
     GTEST_SKIP() << "needs a plain build for baseline x86-64";
 #endif
-    if (run_command({"env", "qemu-x86_64", "--version"}).exit_code != 0) {
+    if (run_command({"sh", "-c", "command -v qemu-x86_64"}).exit_code != 0) {
       GTEST_SKIP() << "qemu-user is not installed";
     }
   }
@@ -44,9 +44,7 @@ class OldCpu : public NativeTest {
 TEST_F(OldCpu, NehalemGetsThePortableKernels) { expect_kernels("Nehalem", "portable_"); }
 
 TEST_F(OldCpu, HaswellGetsAvx2) {
-  if (run({"explain", "--isa", "avx2"}).out.find("avx2_") == std::string::npos) {
-    GTEST_SKIP() << "the AVX2 kernels were not built";
-  }
+  if (!AVX2_IS_BUILT) GTEST_SKIP() << "the AVX2 kernels were not built";
   expect_kernels("Haswell", "avx2_");
 }
 
