@@ -1,10 +1,11 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "backends/common/watched_file.h"
+#include "backends/loaded_code.h"
 
 namespace kb {
 
@@ -17,8 +18,8 @@ struct BackendSpec {
   std::map<std::string, std::string> keys;
 
   // Learnt when it is loaded.
-  std::vector<WatchedFile> files;  // They hold the code that its hash stands for.
-  std::string note;                // For each of its rows.
+  std::shared_ptr<LoadedCode> code;
+  std::string note;  // For each of its rows.
 };
 
 // No text gives the target's default backend. Labels come out distinct. Throws Error, with the

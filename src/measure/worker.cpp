@@ -66,10 +66,24 @@ void tie_to_code(BackendSpec& spec, BackendFacts facts) {
   const std::vector<std::string> keys = split(find_backend_kind(spec.name).keys, " ");
   if (!library.empty() && std::ranges::count(keys, "lib") > 0) spec.keys["lib"] = library;
 
-  std::set<std::string> files(facts.libraries.begin(), facts.libraries.end());
+  std::set<Path> files(facts.libraries.begin(), facts.libraries.end());
   files.insert({library, facts.details["compiler"], find_program(spec.executable).value_or("")});
   files.erase("");
-  spec.files = std::vector<WatchedFile>(files.begin(), files.end());
+  spec.code = std::make_shared<LoadedCode>(files);
+}
+
+// Replaces a reply that may have come from other code than was loaded.
+Reply of_loaded_code(const BackendSpec& spec, const Request& request, Reply reply) {
+  // Even after a failure: a library that is overwritten in place crashes the process that uses it.
+  if (const std::optional<Path> file = spec.code->replaced_file()) {
+    return {Status::error, fmt::format("{} was replaced during the run", file->string())};
+  }
+  if (request.kind != Request::Kind::prepare || reply.status != Status::ok) return reply;
+  if (!spec.code->keeps_hash(request.problems.at(0), reply.code_hash)) {
+    return {Status::error, "its code changed while this problem was being measured"};
+  }
+  reply.note = join_notes(spec.note, reply.note);
+  return reply;
 }
 
 }  // namespace
@@ -103,15 +117,7 @@ Reply Worker::ask(Request request, std::string_view activity, double timeout_sec
   } catch (const Error& garbled) {
     reply = {Status::error, garbled.what()};
   }
-  // Whatever the reply: a library that is overwritten in place crashes the process that uses it.
-  for (WatchedFile& file : spec_.files) {
-    if (file.has_changed()) {
-      return {Status::error, fmt::format("{} was replaced during the run", file.path().string())};
-    }
-  }
-  if (request.kind == Request::Kind::prepare && reply.status == Status::ok) {
-    reply.note = join_notes(spec_.note, reply.note);
-  }
+  if (spec_.code) reply = of_loaded_code(spec_, request, std::move(reply));
   if (reply.status == Status::wrong) reply.note += fmt::format(" (found while {})", activity);
   return reply;
 }
@@ -143,8 +149,9 @@ BackendFacts load_backend(BackendSpec& spec, const BackendSetup& setup,
   const int64_t threads = facts.details.contains("threads")
                               ? parse_integer(facts.details.at("threads")).value_or(asked)
                               : asked;
-  if (threads != asked)
+  if (threads != asked) {
     spec.note = fmt::format("runs on {}, not {}", counted(threads, "thread"), asked);
+  }
   // A failure here comes again, as a row, when that problem is prepared.
   worker.ask({.kind = Request::Kind::precompile, .problems = problems}, "compiling", INFINITY);
   return facts;

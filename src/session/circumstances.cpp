@@ -25,8 +25,9 @@ Provenance::Facts facts_of(BackendSpec& spec, const Session& session) try {
   facts["libraries"] = join(loaded.libraries, "\n");
   facts["inherited"] = join(inherited_variables(spec), "\n");
   facts["environment"] = join(spec.environment, "\n");
-  if (facts.contains("library"))
+  if (facts.contains("library")) {
     facts["file"] = std::filesystem::weakly_canonical(facts["library"]);
+  }
   return facts;
 } catch (const Error& reason) {
   throw Error("cannot load the backend '{}': {}", spec.label, reason.what());
@@ -91,8 +92,9 @@ Provenance begin_provenance(Session& session) {
        settings.fail_if_slower ? fmt::format("{}", *settings.fail_if_slower) : ""},
       {"iree_flags", join(settings.setup.iree_flags, " ")},
   };
-  for (BackendSpec& spec : session.backends)
+  for (BackendSpec& spec : session.backends) {
     provenance.backends[spec.label] = facts_of(spec, session);
+  }
   provenance.disturbances = backend_notices(session, provenance);
   return provenance;
 }

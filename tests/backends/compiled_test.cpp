@@ -79,6 +79,16 @@ TEST_F(CompiledTest, TheHashFollowsHeadersAndFlagsButNotThePlace) {
   EXPECT_NE(edited.rows.at(0).at("vmfb_hash"), first);
 }
 
+TEST_F(CompiledTest, AHeaderEditedBetweenTheProcessesOfARowIsAnError) {
+  write_kernel(".", R"((rename("next.h", "my factor.h"), 1))"
+                    "\nint rename(const char*, const char*);");
+  replace_file("next.h", "#define FACTOR 1");
+  const Outcome outcome = run(
+      {"--dtype", "f32", "--shape", "3x5x40", "-o", "-", "--backend", "compiled:source=tiny.c"});
+  EXPECT_EQ(outcome.exit_code, 3) << outcome.err;
+  EXPECT_THAT(parse_records(outcome.out).at(0).at("note"), HasSubstr("its code changed"));
+}
+
 TEST_F(CompiledTest, ACompileErrorIsARowAndIsDumped) {
   write_kernel(".", "undeclared_name");
   const Rows result = measure_tiny("source=tiny.c --backend compiled:flags=O2 --dump_dir dump");

@@ -76,8 +76,9 @@ std::vector<LibraryCase> library_cases() {
                                     {"mkl", Dtype::f64}};
   // Where all run in one process, the first to load a libstdc++ must be the one with the newest.
   for (const char* name : {"onednn_3", "onednn_3_2", "onednn", "mkl"}) {
-    for (const Dtype dtype : {Dtype::f32, Dtype::bf16, Dtype::f16, Dtype::i8})
+    for (const Dtype dtype : {Dtype::f32, Dtype::bf16, Dtype::f16, Dtype::i8}) {
       cases.push_back({name, dtype});
+    }
   }
   return cases;
 }
@@ -128,8 +129,9 @@ TEST_F(BackendTest, OnednnSaysWhyALibraryIsOfNoUse) {
 
 TEST_F(BackendTest, APluginGetsTheOnednnThatItLinks) {
   const Path onednn = installed_library("onednn_3");
-  if (onednn.empty() || installed_library("onednn").empty())
+  if (onednn.empty() || installed_library("onednn").empty()) {
     GTEST_SKIP() << "needs scripts/install-peers";
+  }
   compile("mine.so", R"(
     #include <dnnl.h>
     #include <kernel_bench/plugin.h>

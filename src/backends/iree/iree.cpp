@@ -124,8 +124,9 @@ class IreeBackend : public Backend {
     constexpr int kMostCpus = 256;  // That local-task takes.
     std::vector<std::string> cpus;
     for (const int cpu : this_machine().cpus) {
-      if (std::ssize(cpus) < std::min(setup_.threads, kMostCpus))
+      if (std::ssize(cpus) < std::min(setup_.threads, kMostCpus)) {
         cpus.push_back(std::to_string(cpu));
+      }
     }
     std::vector<std::string> flags =
         merge_iree_flags({kCpuIds + join(cpus, ",")}, split(setup_.key("runtime_flags"), " "));

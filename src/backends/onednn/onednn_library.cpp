@@ -37,8 +37,9 @@ Library load_onednn(const std::string& name) {
 int onednn_type(Dtype dtype) {
   constexpr Dtype kFromOne[] = {Dtype::f16, Dtype::bf16, Dtype::f32, Dtype::i32, Dtype::i8};
   const auto* const found = std::ranges::find(kFromOne, dtype);
-  if (found == std::end(kFromOne))
+  if (found == std::end(kFromOne)) {
     throw Unsupported("oneDNN has no {} matmul for CPUs", name_of(dtype));
+  }
   return 1 + static_cast<int>(found - kFromOne);
 }
 
@@ -102,8 +103,9 @@ BackendFacts OnednnLibrary::describe() const {
   constexpr unsigned kSequential = 1, kOpenMp = 2, kThreadPool = 8;
   if (cpu_runtime_ == kSequential || cpu_runtime_ == kThreadPool) facts.details["threads"] = "1";
   auto* const threads = library_.find<int()>("omp_get_max_threads");
-  if (cpu_runtime_ == kOpenMp && threads != nullptr)
+  if (cpu_runtime_ == kOpenMp && threads != nullptr) {
     facts.details["threads"] = std::to_string(threads());
+  }
   return facts;
 }
 
