@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "problems/problem_set.h"
 #include "support/error.h"
 
 namespace kb {
@@ -20,7 +21,7 @@ void Problem::validate() const {
   }
   const double operands = static_cast<double>(m + n) * k * size_of(dtype);
   if (batch * (operands + static_cast<double>(m) * n * size_of(result)) > kMaxBytes) {
-    throw Error("the matrices of {} would take more than the limit of 1 EiB", name());
+    throw TooLarge("the matrices of {} would take more than the limit of 1 EiB", name());
   }
   if (const std::string conflict = epilogue_conflict(); !conflict.empty()) {
     throw Error("the epilogue {} does not suit {}: {}", to_string(epilogue), name_of(dtype),

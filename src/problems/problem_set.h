@@ -13,6 +13,11 @@ namespace kb {
 inline constexpr size_t kMaxProblems = 1'000'000;            // In one file, and in one selection.
 inline constexpr int64_t kMaxCount = 1'000'000'000'000'000;  // Calls of one problem.
 
+// Sizes past the limits. Among a workload's calls, that costs only the one call.
+struct TooLarge : Error {
+  using Error::Error;
+};
+
 // A problem as a set or a file gives it, before the selection options have had their say.
 struct Listed {
   Entry entry;

@@ -35,7 +35,7 @@ std::optional<int64_t> parse_size(std::string_view text) {
     if (digit < '0' || digit > '9') return std::nullopt;
     size = std::min(size * 10 + (digit - '0'), kMaxSize + 1);
   }
-  if (size > kMaxSize) throw Error("the size {:.40} is above the limit of {}", text, kMaxSize);
+  if (size > kMaxSize) throw TooLarge("the size {:.40} is above the limit of {}", text, kMaxSize);
   return size;
 }
 

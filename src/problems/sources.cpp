@@ -34,7 +34,7 @@ ProblemSet import_files(const Selection& selection) {
   for (const std::string& file : selection.problem_files) {
     auto [set, format] = import_problems(file, options);
     has_model |= format == ImportFormat::model_config;
-    has_table |= format == ImportFormat::csv;
+    has_table |= format == ImportFormat::csv || format == ImportFormat::rocm_results;
     all.is_workload |= set.is_workload;
     std::ranges::move(set.problems, std::back_inserter(all.problems));
     std::ranges::move(set.notices, std::back_inserter(all.notices));

@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "problems/import/scan.h"
+#include "support/csv.h"
+
 namespace kb {
 
 std::optional<SpelledDtype> find_spelled_dtype(std::string_view name) {
@@ -10,16 +13,36 @@ std::optional<SpelledDtype> find_spelled_dtype(std::string_view name) {
       {"s8", i8},      {"int8", i8},   {"s32", i32},     {"int32", i32},     {"h", f16},
       {"half", f16},   {"fp16", f16},  {"float16", f16}, {"bfloat16", bf16}, {"s", f32},
       {"single", f32}, {"float", f32}, {"fp32", f32},    {"float32", f32},   {"d", f64},
-      {"double", f64}, {"fp64", f64},  {"float64", f64},
+      {"double", f64}, {"fp64", f64},  {"float64", f64}, {"8i", i8},         {"32i", i32},
+      {"16f", f16},    {"16bf", bf16}, {"32f", f32},     {"64f", f64},
   };
   if (name.ends_with("_r")) name.remove_suffix(2);
-  if (name.starts_with("torch.")) name.remove_prefix(6);
+  for (const std::string_view prefix :
+       {"torch.", "cuda_r_", "hip_r_", "hipblas_r_", "rocblas_datatype_"}) {
+    if (take_prefix(name, prefix)) break;
+  }
   if (const std::optional<Dtype> dtype = find_dtype(name)) return SpelledDtype{*dtype};
-  if (name == "u8" || name == "uint8") return SpelledDtype{i8, true};
+  if (name == "u8" || name == "uint8" || name == "8u") return SpelledDtype{i8, true};
   for (const auto& [other, dtype] : kOtherNames) {
     if (name == other) return SpelledDtype{dtype};
   }
   return std::nullopt;
+}
+
+std::optional<SpelledTranspose> find_spelled_transpose(std::string_view name) {
+  const bool is_column_major = take_prefix(name, "cublas_op_") ||
+                               take_prefix(name, "hipblas_op_") ||
+                               take_prefix(name, "rocblas_operation_");
+  take_prefix(name, "cblas");
+  for (const std::string_view plain : {"", "n", "none", "notrans"}) {
+    if (name == plain) return SpelledTranspose{false, is_column_major};
+  }
+  for (const std::string_view turned :
+       {"t", "y", "c", "trans", "transpose", "conjtrans", "conjugate_transpose"}) {
+    if (name == turned) return SpelledTranspose{true, is_column_major};
+  }
+  const std::optional<bool> truth = parse_truth(name);
+  return truth ? std::optional(SpelledTranspose{*truth}) : std::nullopt;
 }
 
 }  // namespace kb

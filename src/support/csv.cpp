@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "support/decimal_mark.h"
+#include "support/escape.h"
 #include "support/text.h"
 #include "support/utf8.h"
 
@@ -61,6 +62,27 @@ std::string csv_line(const std::vector<std::string>& cells) {
     line.append(i > 0 ? "," : "").append(csv_cell(cells[i]));
   }
   return line + '\n';
+}
+
+std::optional<bool> parse_truth(std::string_view cell) {
+  // As lower_case() leaves them, which changes only ASCII.
+  constexpr std::pair<std::string_view, std::string_view> kWords[] = {
+      {"true", "false"},       {"1", "0"},
+      {"1.0", "0.0"},          {"yes", "no"},
+      {"wahr", "falsch"},      {"ja", "nein"},
+      {"vrai", "faux"},        {"oui", "non"},
+      {"vero", "falso"},       {"verdadero", "falso"},
+      {"verdadeiro", "falso"}, {"waar", "onwaar"},
+      {"sant", "falskt"},      {"sand", "falsk"},
+      {"sann", "usann"},       {"tosi", "epÄtosi"},
+      {"prawda", "faŁsz"},     {"pravda", "nepravda"},
+      {"igaz", "hamis"},       {"doĞru", "yanliŞ"},
+      {"ИСТИНА", "ЛОЖЬ"}};
+  const std::string word = lower_case(trim(cell));
+  for (const auto& [yes, no] : kWords) {
+    if (word == yes || word == no) return word == yes;
+  }
+  return std::nullopt;
 }
 
 // libcsv, fed a line at a time so that each row has its line number.
@@ -288,7 +310,7 @@ bool CsvReader::lacks_decimals(size_t column) const {
 int64_t CsvReader::line() const { return rows_->line; }
 
 Error CsvReader::error(std::string_view cause) const {
-  return Error("{}, line {}: {}", file_name_, line(), cause);
+  return Error("{}, line {}: {}", file_name_, line(), printable_line(cause));
 }
 
 }  // namespace kb

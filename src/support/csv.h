@@ -17,6 +17,9 @@ namespace kb {
 std::string csv_cell(std::string_view text);
 std::string csv_line(const std::vector<std::string>& cells);  // Ends with a line break.
 
+// True, yes or 1, or their opposite; also in the language of the spreadsheet that saved it.
+std::optional<bool> parse_truth(std::string_view cell);
+
 // Reads a table row by row, as people and spreadsheets save it: separated by commas, semicolons
 // or tabs, below title rows, among blank rows, with decimal commas. Every failure is an Error
 // that names the file and the line.

@@ -1,3 +1,5 @@
+#include <random>
+
 #include "listing.h"
 
 namespace kb {
@@ -21,6 +23,60 @@ TEST_F(Benchdnn, OptionsHoldUntilResetAndListsMultiply) {
   EXPECT_THAT(notices_, HasSubstr("in 1 call: post-ops"));
   EXPECT_THAT(notices_, HasSubstr("conv (1)"));
   EXPECT_EQ(column("tag", {"--problems", "input"})[0], "first layer");
+}
+
+TEST_F(Benchdnn, ABackslashContinuesAWordButNotACommandsArguments) {
+  for (const char* const file : {
+           "--dt=f16,\\\n     bf16\n1x3:3x2\n",
+           "--dt=f16, \\\r\n  # the second\r\n  bf16\r\n1x3:3x2\r\n",
+           "--dt=f16 \\\n ,bf16 1x3:\\\n3x2",
+           "./benchdnn --matmul \\\n --dt=f16,bf16\\\n --stag=ab \\\n 1x3:3x2 \\\n | tee",
+       }) {
+    EXPECT_THAT(import(file), ElementsAre("1x2x3:NN f16>f16 *1", "1x2x3:NN bf16>bf16 *1")) << file;
+  }
+  EXPECT_THAT(refusal_of("--dt=f16,\\\nbf16\n--batch=absent"), HasSubstr("line 3"));
+}
+
+TEST_F(Benchdnn, MeansTheSameWhereverItsLinesAreContinued) {
+  const std::string line =
+      "--matmul --dt=f16,u8:s8:s32,bf16 --attr-post-ops=,sum --strides=::,1x1:: 1x3:3x2 4x6:6x5 "
+      "--ip --reset mb8ic4oc24";
+  const Words expected = import(line);
+  ASSERT_EQ(expected.size(), 7U);
+  constexpr const char* kBreaks[] = {"", "", "\\\n ", " \\\n", " \\\r\n\t# a remark\n  "};
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 30; ++trial) {
+    std::string file;
+    for (const char c : line) {
+      file += c;
+      if (c == ' ' || c == ',') file += kBreaks[random() % std::size(kBreaks)];
+    }
+    EXPECT_EQ(import(file), expected) << file;
+  }
+}
+
+TEST_F(Benchdnn, MatchFiltersByAPosixBasicExpressionUntilReset) {
+  EXPECT_THAT(import(R"x(--dt=f16,bf16 --match=bf16.*\(a+b\|last\)
+1x3:3x2_n"a+b" 2x3:3x2_n"aab" 3x3:3x2_n"last*4"
+--reset 4x3:3x2)x"),
+              ElementsAre("1x2x3:NN bf16>bf16 *1", "3x2x3:NN bf16>bf16 *4", "4x2x3:NN f32>f32 *1"));
+  EXPECT_THAT(notices_, HasSubstr("skipped 7 calls: left out by --match"));
+  EXPECT_THAT(refusal_of("--match=\\( 1x3:3x2"), HasSubstr("line 1: --match"));
+}
+
+TEST_F(Benchdnn, SparseAndHugeProblemsAreSkipped) {
+  EXPECT_THAT(import("--encoding=csr+0.99::,:: 1x3:3x2\n--encoding=\n"
+                     "1x4000000000:4000000000x1 99999x99999x1x1:99999x99999x1x1n\"a*2\"\n"
+                     "2000000000x2000000000:2000000000x1 2000000000x2000000000:2000000000x1\n"),
+              ElementsAre("1x2x3:NN f32>f32 *1"));
+  EXPECT_THAT(notices_, HasSubstr("skipped 1 call: a sparse"));
+  EXPECT_THAT(notices_, HasSubstr("skipped 5 calls: too large"));
+}
+
+TEST_F(Benchdnn, SizesMayHaveTheOlderNames) {
+  EXPECT_THAT(import("--cfg=f32 m1n2k3 mb4m1n2k3n\"named*2\""),
+              ElementsAre("1x2x3:NN f32>f32 *1", "1x2x3:NN f32>f32 b4 *2"));
+  EXPECT_THAT(refusal_of("# gr\xF6\n1x3:3x2n\"gr\xF6\""), HasSubstr("line 2: the problem's name"));
 }
 
 TEST_F(Benchdnn, FilesNestRelativeToEachOther) {
@@ -75,11 +131,42 @@ TEST_F(Models, FollowTheirArchitecture) {
   EXPECT_EQ(import(config(R"("model_type": "phi")"), options)[1], "1x200x64:NT i8>i8 *3");
 }
 
+TEST_F(Models, HaveTheHeadOfTheirClass) {
+  const auto last_layer = [&](const std::string& more) {
+    return import(config(R"("model_type": "llama", "dtype": "float32", "architectures": )" + more),
+                  {"--tokens", "1"})
+        .back();
+  };
+  EXPECT_EQ(last_layer(R"(["LlamaForCausalLM"])"), "1x1000x64:NT f32>f32 *1");
+  EXPECT_EQ(last_layer(R"(["LlamaModel"])"), "1x64x200:NT f32>f32 *3");
+  EXPECT_THAT(notices_, HasSubstr("LlamaModel has no output head"));
+  EXPECT_EQ(last_layer(R"(["LlamaForSequenceClassification"], "id2label": {"0": "reward"})"),
+            "1x1x64:NT f32>f32 *1");
+  EXPECT_EQ(last_layer(R"(["LlamaForTokenClassification"])"), "1x2x64:NT f32>f32 *1");
+}
+
+TEST_F(Models, TakeTheirArchitecturesDefaults) {
+  const Words options = {"--tokens", "1", "--dtype", "i8"};
+  EXPECT_THAT(
+      import(R"({"model_type": "gemma3", "text_config":
+                         {"hidden_size": 100, "intermediate_size": 300, "num_hidden_layers": 5}})",
+             options),
+      ElementsAre("1x2048x100:NT i8>i8 *5", "1x1024x100:NT i8>i8 *10", "1x100x2048:NT i8>i8 *5",
+                  "1x300x100:NT i8>i8 *10", "1x100x300:NT i8>i8 *5", "1x262208x100:NT i8>i8 *1"));
+  EXPECT_THAT(notices_, HasSubstr("head_dim is not stated, so it is gemma3_text's default of 256"));
+  EXPECT_EQ(
+      import(R"({"model_type": "llava", "text_config": {"model_type": "llama"}})", options)[0],
+      "1x4096x4096:NT i8>i8 *128");
+  // Null is not absent: it asks for as many as there are heads.
+  EXPECT_EQ(import(config(R"("model_type": "starcoder2")"), options)[1], "1x16x64:NT i8>i8 *6");
+  EXPECT_EQ(import(config(R"("model_type": "smollm3", "num_key_value_heads": null)"), options)[0],
+            "1x64x64:NT i8>i8 *12");
+}
+
 TEST_F(Models, ThatCannotBeDerivedAreRefusedByName) {
   EXPECT_THAT(refusal_of(config(R"("model_type": "mixtral", "num_local_experts": 8)")),
               HasSubstr("'mixtral'"));
   EXPECT_THAT(refusal_of(config(R"("model_type": "t5")")), HasSubstr("'t5'"));
-  EXPECT_THAT(refusal_of(config(R"("model_type": "gemma2")")), HasSubstr("head_dim is missing"));
   EXPECT_THAT(refusal_of(config(R"("model_type": "llama", "head_dim": 1e18)")),
               HasSubstr("head_dim must be"));
   EXPECT_THAT(refusal_of("{\"model_type\": \"llama\",\n oops}"), HasSubstr("line 2"));

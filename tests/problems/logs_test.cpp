@@ -69,6 +69,35 @@ TEST_F(Logs, OfOnednnHoldInnerProductsAndGemmCalls) {
   EXPECT_THAT(notices_, Not(HasSubstr("bias")));
 }
 
+TEST_F(Logs, OfEarlyOnednnHaveOtherFields) {
+  const auto line = [](const char* kind, const char* a, const char* b, const char* rest) {
+    return fmt::format(
+        "dnnl_verbose,exec,cpu,{0},,undef,src_f32::blocked:{1}:f0 wei_f32::blocked:{2}:f0 "
+        "dst_f32::blocked:{1}:f0,{3},0.5\n",
+        kind, a, b, rest);
+  };
+  EXPECT_THAT(
+      import(line("matmul", "ab", "ab", ",,m1n2k3") + line("matmul", "abc", "acb", ",,b4m1n2k3") +
+             line("matmul", "ab", "ab", ",,m*n2k3") +
+             line("gemm_api", "ab", "ba", "lda:9 ,5x7:7x6")),
+      ElementsAre("1x2x3:NN f32>f32 *1", "1x2x3:NT f32>f32 b4 *1", "5x6x7:NT f32>f32 *1"));
+  EXPECT_THAT(notices_, HasSubstr("skipped 1 call: a size that the log shows only as *"));
+}
+
+TEST_F(Logs, OfOnednnHoldMicrokernelsAndSparseOperands) {
+  const std::string kernel =
+      "onednn_verbose,v1,ukernel,exec,cpu,brgemm,,undef," + f32_tensors("ab", "ab", "ab");
+  EXPECT_THAT(
+      import(kernel + ",,bs:1 beta:0,1x3:3x2,1\n" + kernel + ",,bs:4 beta:1,1x3:3x2,1\n" +
+             "onednn_verbose,v1,ukernel,exec,cpu,transform,pack_B,undef,a,,,3x2,1\n" +
+             matmul_line("src:f32::sparse:csr::f0 wei:f32::blocked:ab::f0 dst:f32::blocked:ab::f0",
+                         "9x3:3x2")),
+      ElementsAre("1x2x3:NN f32>f32 *1", "1x2x12:NN f32>f32 *1"));
+  for (const char* const words : {"in 1 call: beta", "transform (1)", "skipped 1 call: a sparse"}) {
+    EXPECT_THAT(notices_, HasSubstr(words));
+  }
+}
+
 TEST_F(Logs, AccountForAllThatIsSkippedOrChanged) {
   const std::string whole = matmul_line(f32_tensors("ab", "ab", "ab"), "8x16:16x24");
   const std::string log =
@@ -89,13 +118,16 @@ TEST_F(Logs, AccountForAllThatIsSkippedOrChanged) {
               ElementsAre("1x2x3:NN bf16>f32 *1", "4x5x6:NN bf16>bf16 *1"));
 }
 
-TEST_F(Logs, WithSizesThatOverflowAreRefused) {
+TEST_F(Logs, WithSizesThatOverflowLoseOnlyThoseCalls) {
   const std::string plain = f32_tensors("abcd", "abcd", "abcd");
   for (const char* const sizes :
        {"1x1x1x99999999999999999999:1x1x99999999999999999999x1", "99999x99999x1x1:99999x99999x1x1",
         "1x1x2000000000x2000000000:1x1x2000000000x1"}) {
-    EXPECT_THAT(refusal_of("other\n" + matmul_line(plain, sizes)),
-                testing::ContainsRegex("input, line 2: .*limit"));
+    EXPECT_THAT(
+        import("other\n" + matmul_line(plain, sizes) + matmul_line(plain, "1x1x1x3:1x1x3x2") +
+               "rocblas-bench -m 3000000000 -n 1 -k 1\n"),
+        ElementsAre("1x2x3:NN f32>f32 *1"));
+    EXPECT_THAT(notices_, testing::ContainsRegex("skipped 2 calls: too large.*input, line 2"));
   }
 }
 
@@ -131,6 +163,41 @@ MKL_VERBOSE SGEMM(T,N,24,8,1)"),
   for (const char* const words :
        {"skipped 2", "complex", "SGEMV (1)", "in 1 call: padded", "alpha and beta"}) {
     EXPECT_THAT(notices_, HasSubstr(words));
+  }
+}
+
+TEST_F(Logs, OfMklCountTheGroupsThatTheyLeaveOut) {
+  EXPECT_THAT(
+      import("MKL_VERBOSE DGEMM_BATCH({N,N,...},{N,N,...},{1,1,...},{2,3,...},{4,4,...},0x1,"
+             "0x2,{1,1,...},0x3,{4,4,...},0x4,0x5,{1,1,...},9,{1,6,...}) 1us\n"),
+      ElementsAre("2x1x4:NN f64>f64 *1", "3x1x4:NN f64>f64 b6 *1"));
+  EXPECT_THAT(notices_, HasSubstr("skipped 7 calls: missing from the log"));
+}
+
+TEST_F(Logs, OfRocmBenchmarksResultsAreColumnMajorWithOrWithoutTheOption) {
+  const std::string output = R"(hipBLASLt version: 1
+with 1 GB memory, max. SCLK 2 MHz, max. MCLK 3 MHz
+[0]:transA,transB,grouped_gemm,batch_count,m,n,k,a_type,b_type,d_type,hipblaslt-Gflops,us
+    T,N,0,1,1,2,3,bf16_r,bf16_r,f32_r,9,9
+    --Solution index: 7
+[1]:transA,transB,grouped_gemm,batch_count,m,n,k,a_type,b_type,d_type,hipblaslt-Gflops,us
+    T,N,0,1,1,2,3,bf16_r,bf16_r,f32_r,9,9
+[0]transA,transB,batch_count,M,N,K,d_type,hipblaslt-Gflops,us
+
+N,N,2,4,5,6,f16_r, 9, 9
+transA,M,N,alpha,rocblas-Gflops,us
+N,4,5,1,9,9
+function,a_type,transA,transB,M,N,K,rocblas-Gflops,us
+gemm,f64_r,N,T,7,8,9,9,9
+gemm,f64_r,N,T,7,8,1)";
+  for (const Words& options : {Words(), Words{"--column_major"}}) {
+    EXPECT_THAT(
+        import(output, options),
+        ElementsAre("2x1x3:NT bf16>f32 *1", "5x4x6:NN f16>f16 b2 *1", "8x7x9:TN f64>f64 *1"));
+    EXPECT_THAT(notices_, HasSubstr("skipped 1 call: cut short"));
+    EXPECT_THAT(
+        import("transA;transB;m;n;k;a_type;hipblaslt-Gflops\nT;N;1;2;3;f16_r;9,5\n", options),
+        ElementsAre("2x1x3:NT f16>f16 *1"));
   }
 }
 

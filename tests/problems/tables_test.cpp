@@ -73,6 +73,48 @@ TEST_F(Tables, MayGroupDigitsAndEndWithATotal) {
   EXPECT_THAT(notices_, HasSubstr("a heading or a total (first at input, line 4)"));
 }
 
+TEST_F(Tables, MayBeInAnotherLanguage) {
+  const std::string rows = "Name;M;N;K;tA;tB;dtype\na;1;2;3;FAUX;VRAI;i8\nb;4;5;6;WAHR;FALSCH;i8\n";
+  for (const char* const total : {"Summe;5;;;;;", "Somme:;5;7;9;0;0;", "Yhteensä;5;7;9;;;"}) {
+    EXPECT_THAT(import(rows + total), ElementsAre("1x2x3:NT i8>i8 *1", "4x5x6:TN i8>i8 *1"))
+        << total;
+  }
+  // Sizes may well be the sums of those before.
+  EXPECT_EQ(import(rows + "c;5;7;9;N;N;i8").size(), 3U);
+  EXPECT_EQ(import("M,N,K\n1,1,1\n2,2,2\n3,3,3\n", {"--dtype", "i8"}).size(), 3U);
+}
+
+TEST_F(Tables, OfCutlassGiveEachMatrixsOrder) {
+  EXPECT_THAT(import("OperationKind,Operation,m,n,k,A,B,C,D,batch_count,accum\n"
+                     "gemm,one,1,2,3,f16:row,f16:row,f16:row,f16:row,1,f32\n"
+                     "gemm,two,1,2,3,f16:row,f16:row,f16:row,f16:row,1,f16\n"
+                     "gemm,three,1,2,3,bf16:column,bf16:row,void:row,f32:row,4,f32\n"
+                     "gemm,four,1,2,3,s8:row,s8:column,s32:column,s32:column,1,s32\n"
+                     "spgemm,five,7,8,9,f16:row,f16:row,f16:row,f16:row,1,f32\n"),
+              ElementsAre("1x2x3:NN f16>f16 *1", "1x2x3:TN bf16>f32 b4 *1", "2x1x3:NT i8>i32 *1"));
+  EXPECT_THAT(notices_, HasSubstr("skipped 1 call: a sparse"));
+  EXPECT_THAT(notices_, HasSubstr("in 1 call: a reduced compute type"));
+}
+
+TEST_F(Tables, WithCublasNamesAreColumnMajorWithOrWithoutTheOption) {
+  for (const Words& options : {Words(), Words{"--column_major"}}) {
+    EXPECT_THAT(import("Op(A), Op(B), M, N, K, A, B, C\n"
+                       "CUBLAS_OP_T, CUBLAS_OP_N, 1, 2, 3, CUDA_R_16BF, CUDA_R_16BF, CUDA_R_32F\n"
+                       "HIPBLAS_OP_N, HIPBLAS_OP_N, 4, 5, 6, HIP_R_8I, HIP_R_8I, HIP_R_32I\n",
+                       options),
+                ElementsAre("2x1x3:NT bf16>f32 *1", "5x4x6:NN i8>i32 *1"));
+  }
+  EXPECT_THAT(import("B,M,N,K,dtype\n4,1,2,3,i8\n"), ElementsAre("1x2x3:NT i8>i8 b4 *1"));
+}
+
+TEST_F(Tables, OfATunerHaveABiasAndAResultType) {
+  EXPECT_THAT(import("gfx,M,N,K,bias,dtype,outdtype,epilogue\n"
+                     "x,1,2,3,True,torch.float16,torch.float32,relu\n"
+                     "y,1,2,3,True,torch.float16,torch.float32,relu\n"
+                     "x,1,2,3,False,torch.float16,torch.float16,\n"),
+              ElementsAre("1x2x3:NT f16>f32 bias+relu *1", "1x2x3:NT f16>f16 *1"));
+}
+
 TEST_F(Tables, SayWhatTheyAssumeAndMayBeColumnMajor) {
   EXPECT_EQ(import("M,N,K,colour\n1,2,3,red\n").size(), 4U);
   EXPECT_THAT(notices_, HasSubstr("columns not used: colour"));
@@ -126,6 +168,7 @@ TEST_F(Tables, AreRefusedWithTheLine) {
       {"M,N,depth\n1,2,3\n", "lacks the column K"},
       {"M,N,K\n", "holds no GEMM"},
       {std::string("\xFF\xFEM\0,\0", 6), "UTF-16"},
+      {"tag,M,N,K\ngr\xF6\xDF,1,2,3\n", "line 2: the byte 0xF6 is not UTF-8"},
       {"\n", "is empty"},
   };
   for (const auto& [file, cause] : cases) EXPECT_THAT(refusal_of(file, "a.csv"), HasSubstr(cause));

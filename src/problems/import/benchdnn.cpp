@@ -1,12 +1,15 @@
 #include <algorithm>
 #include <map>
 
+#include "problems/import/benchdnn_words.h"
 #include "problems/import/formats.h"
 #include "problems/import/input.h"
 #include "problems/import/onednn_primitive.h"
 #include "problems/import/scan.h"
+#include "problems/pattern.h"
 #include "problems/shape.h"
 #include "support/text.h"
+#include "support/utf8.h"
 
 namespace kb {
 namespace {
@@ -14,31 +17,6 @@ namespace {
 constexpr size_t kMaxNestedFiles = 10'000;
 constexpr size_t kMaxNesting = 32;
 constexpr double kMaxBenchdnnCases = 5e6;
-
-bool is_matmul_sizes(std::string_view word) {
-  const std::string_view sizes = word.substr(0, word.find_first_not_of("0123456789x:"));
-  const size_t colon = sizes.find(':');
-  return colon != std::string_view::npos && is_digit(sizes[0]) &&
-         contains(sizes.substr(0, colon), "x") && contains(sizes.substr(colon), "x");
-}
-
-bool is_inner_product_sizes(std::string_view word) {
-  return (word.starts_with("mb") || word.starts_with("ic")) && word.size() > 2 &&
-         is_digit(word[2]) && contains(word, "oc");
-}
-
-// A word may hold a name in quotes, with spaces.
-std::string_view take_benchdnn_word(std::string_view& line) {
-  line = trim(line);
-  size_t end = 0;
-  for (bool quoted = false; end < line.size() && (quoted || !is_space(line[end])); ++end) {
-    if (line[end] == '"') quoted = !quoted;
-  }
-  const std::string_view word = line.substr(0, end);
-  line.remove_prefix(end);
-  if (word.starts_with('#')) line = {};
-  return word.starts_with('#') ? "" : word;
-}
 
 // "f32", "u8:s8:f32", or in --cfg "u8s8f32".
 void set_types(std::string_view text, OnednnPrimitive& primitive) {
@@ -73,17 +51,23 @@ class BatchFileReader {
     std::error_code unresolved;
     const Path self = std::filesystem::weakly_canonical(workload_.file_name, unresolved);
     open_files_.push_back(self);
-    for (workload_.line = 1; !text.empty(); ++workload_.line) {
-      std::string_view line = take_until(text, '\n');
-      while (!line.empty()) read_word(take_benchdnn_word(line));
+    BenchdnnWords words(text);
+    for (std::string word = words.next(); !word.empty(); word = words.next()) {
+      workload_.line = words.line();
+      read_word(word);
     }
     open_files_.pop_back();
   }
 
  private:
+  void reset() {
+    options_.clear();
+    filter_ = nullptr;
+  }
+
   void read_word(std::string_view word) {
-    if (word.empty() || word == "\\" || word.starts_with("-v")) return;
-    if (word.ends_with("benchdnn") || word == "--reset") return options_.clear();
+    if (word.starts_with("-v")) return;
+    if (word.ends_with("benchdnn") || word == "--reset") return reset();
     if (!take_prefix(word, "--")) return read_problem(word);
     const bool has_value = contains(word, "=");
     std::string key(take_until(word, '='));
@@ -91,12 +75,14 @@ class BatchFileReader {
     if (key == "batch") return read_nested(word);
     if (!has_value) {
       driver_ = key;
-      return options_.clear();
+      return reset();
     }
+    if (key == "match") filter_ = posix_matcher(word, "--match");
     if (key == "cfg") key = "dt";
     constexpr std::string_view kCaseOptions[] = {
-        "dt",  "stag", "wtag",   "dtag",     "strides",
-        "dir", "mb",   "bia-dt", "bia-mask", "runtime-dims-masks"};
+        "dt",       "stag",   "wtag",   "dtag",     "strides",
+        "dir",      "mb",     "bia-dt", "bia-mask", "runtime-dims-masks",
+        "encoding", "grouped"};
     if (std::ranges::count(kCaseOptions, key) == 0 && !key.starts_with("attr-")) return;
     std::vector<std::string>& values = options_[key];
     if (options_.size() > 64) throw Error("more than 64 different options");
@@ -132,9 +118,16 @@ class BatchFileReader {
   void read_problem(std::string_view word) {
     const bool is_ours = driver_ == "matmul" || driver_ == "ip";
     if (!is_ours) return workload_.skip_other_operation(driver_);
-    std::string_view sizes = take_until(word, 'n');
+    const std::string_view descriptor = word;
+    // The older sizes have an n of their own.
+    const size_t name =
+        word.find('n', word.starts_with('m') && is_matmul_sizes(word) ? word.find('k') : 0);
+    std::string_view sizes = word.substr(0, name);
+    word.remove_prefix(std::min(sizes.size() + 1, word.size()));
     if (sizes.ends_with('_')) sizes.remove_suffix(1);
     if (take_prefix(word, "\"")) word = take_until(word, '"');
+    if (as_utf8(word) != word)
+      throw Error("the problem's name is not in UTF-8; save the file as UTF-8");
     Call call{.tag = word};
     if (const size_t star = word.rfind('*'); star != std::string_view::npos) {
       const std::string_view digits = word.substr(star + 1);
@@ -152,18 +145,46 @@ class BatchFileReader {
       throw Error("the comma lists multiply to more than the limit of {:.0f} cases",
                   kMaxBenchdnnCases);
     }
-    for (size_t i = 0; i < static_cast<size_t>(cases); ++i) add_case(sizes, call, i);
+    for (size_t i = 0; i < static_cast<size_t>(cases); ++i) {
+      const Case chosen = case_numbered(i);
+      if (filter_ && !filter_(command_of(chosen, descriptor))) {
+        workload_.skip("left out by --match", call.count);
+      } else {
+        workload_.skip_if_too_large(call.count, [&] { add_case(sizes, call, chosen); });
+      }
+    }
   }
 
-  void add_case(std::string_view sizes, const Call& call, size_t number) {
+  // One value for each option.
+  using Case = std::vector<std::pair<std::string_view, std::string_view>>;
+
+  Case case_numbered(size_t number) const {
+    Case chosen;
+    for (const auto& [key, values] : options_) {
+      const std::string& value = values[number % values.size()];
+      number /= values.size();
+      if (!value.empty()) chosen.emplace_back(key, value);
+    }
+    return chosen;
+  }
+
+  // --match searches the command that would repeat the case.
+  std::string command_of(const Case& chosen, std::string_view descriptor) const {
+    std::string command = fmt::format("--{} ", driver_);
+    for (const auto& [key, value] : chosen) command += fmt::format("--{}={} ", key, value);
+    return command.append(descriptor);
+  }
+
+  void add_case(std::string_view sizes, const Call& call, const Case& chosen) {
     OnednnPrimitive primitive{{"f32"}, {"f32"}, {"f32"}, call};
     std::string_view direction = "FWD_B";
     std::string_view strides;
     int64_t minibatch = 0;
-    for (const auto& [key, values] : options_) {
-      const std::string& value = values[number % values.size()];
-      number /= values.size();
-      if (value.empty()) continue;
+    for (const auto& [key, value] : chosen) {
+      if (key == "grouped" ||
+          (key == "encoding" && value.find_first_not_of(':') != std::string_view::npos)) {
+        return workload_.skip("a sparse or grouped operand", call.count);
+      }
       if (key == "dt") set_types(value, primitive);
       if (key == "stag" && value != "any") primitive.source.layout = value;
       if (key == "wtag") primitive.weights.layout = value;
@@ -197,6 +218,7 @@ class BatchFileReader {
   Workload& workload_;
   std::string driver_ = "matmul";
   std::map<std::string, std::vector<std::string>> options_;  // They hold until --reset.
+  Matcher filter_;
   std::vector<Path> open_files_;
   size_t nested_bytes_ = 0;
   double cases_ = 0;
@@ -205,12 +227,13 @@ class BatchFileReader {
 }  // namespace
 
 bool looks_like_benchdnn(std::string_view text) {
-  while (!text.empty()) {
-    for (std::string_view line = take_until(text, '\n'); !line.empty();) {
-      const std::string_view word = take_benchdnn_word(line);
-      if (is_matmul_sizes(word) || is_inner_product_sizes(word)) return true;
-      if (word.starts_with("--batch=") && !parse_integer(word.substr(8))) return true;
-    }
+  BenchdnnWords words(text);
+  bool expects_sizes = true;  // Elsewhere, m16n8k16 is more likely a GPU's instruction.
+  for (std::string word = words.next(); !word.empty(); word = words.next()) {
+    if (is_matmul_sizes(word) && (expects_sizes || word[0] != 'm')) return true;
+    if (is_inner_product_sizes(word)) return true;
+    expects_sizes = word.starts_with("--");
+    if (word.starts_with("--batch=") && !parse_integer(word.substr(8))) return true;
   }
   return false;
 }

@@ -26,9 +26,7 @@ void check_dense(std::string_view leading, std::string_view stride, int64_t rows
   }
 }
 
-}  // namespace
-
-void add_blas_call(const BlasArguments& arguments, Call call, Workload& workload) {
+void add_row_major(const BlasArguments& arguments, Call call, Workload& workload) {
   const std::optional<int64_t> m = parse_size(arguments.m);
   const std::optional<int64_t> n = parse_size(arguments.n);
   const std::optional<int64_t> k = parse_size(arguments.k);
@@ -44,6 +42,13 @@ void add_blas_call(const BlasArguments& arguments, Call call, Workload& workload
   check_dense(arguments.ldc, arguments.stride_c, *m, *n, call);
   call.swap_operands();
   workload.add(std::move(call));
+}
+
+}  // namespace
+
+void add_blas_call(const BlasArguments& arguments, Call call, Workload& workload) {
+  workload.skip_if_too_large(call.count,
+                             [&] { add_row_major(arguments, std::move(call), workload); });
 }
 
 }  // namespace kb

@@ -15,6 +15,10 @@ bool read_rocblas_command(std::string_view arguments, Workload& workload);
 bool read_hipblaslt_command(std::string_view arguments, Workload& workload);
 bool read_rocm_profile_line(std::string_view fields, Workload& workload);
 
+// What rocblas-bench and hipblaslt-bench print.
+bool looks_like_rocm_results(std::string_view text);
+void read_rocm_results(std::string_view text, Workload& workload);
+
 bool looks_like_benchdnn(std::string_view text);
 void read_benchdnn(std::string_view text, Workload& workload);
 

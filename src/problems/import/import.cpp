@@ -47,6 +47,7 @@ ImportFormat recognise(std::string_view head, const Path& file) {
   using enum ImportFormat;
   if (CsvReader::has_header(head, {"M", "N", "K", "name", "arithmetic_intensity"})) return csv;
   if (looks_like_log(head)) return log;
+  if (looks_like_rocm_results(head)) return rocm_results;
   if (contains(head, std::string_view("\0", 1))) {
     throw Error("{} is not text; unpack it, or save it as CSV", file.string());
   }
@@ -71,6 +72,8 @@ std::string read_calls(ImportFormat format, Input& input, Workload& workload) {
     switch (format) {
       case ImportFormat::model_config:
         return read_model_config(text, workload), "model configuration";
+      case ImportFormat::rocm_results:
+        return read_rocm_results(text, workload), "ROCm benchmark output";
       case ImportFormat::benchdnn:
         return read_benchdnn(text, workload), "benchdnn batch file";
       case ImportFormat::shape_list:
@@ -99,7 +102,7 @@ Imported import_problems(const Path& file, const ImportOptions& options) {
     throw Error(
         "{} is in none of the known formats: a TOML set, a CSV with the columns M, N and K, a "
         "list of MxNxK, a oneDNN or MKL verbose log, a benchdnn batch file, rocblas-bench or "
-        "hipblaslt-bench lines, a rocBLAS profile, or a Hugging Face config.json",
+        "hipblaslt-bench commands or output, a rocBLAS profile, or a Hugging Face config.json",
         name.string());
   }
   return {std::move(workload).finish(format_name), format};

@@ -14,7 +14,7 @@ struct ImportOptions {
   bool dtype_is_replaced = false;  // By --dtype, so that types we lack are no reason to skip.
 };
 
-enum class ImportFormat { toml_set, model_config, log, csv, benchdnn, shape_list };
+enum class ImportFormat { toml_set, model_config, log, csv, rocm_results, benchdnn, shape_list };
 
 struct Imported {
   ProblemSet set;

@@ -3,6 +3,7 @@
 #include "problems/import/blas_call.h"
 #include "problems/import/formats.h"
 #include "problems/import/scan.h"
+#include "support/text.h"
 
 namespace kb {
 namespace {
@@ -54,7 +55,14 @@ void add_mkl_call(const MklRoutine& routine, std::string_view form, std::string_
   if (list.size != expected) return workload.skip_unreadable();
   if (has_offset_flag) std::copy(value + 3, value + list.size, value + 2);
 
+  // Of a grouped batch, whose lists the log ends with "..." after the first few.
+  int64_t groups_left = parse_integer(value[8]).value_or(0);
   do {
+    if (value[0] == "...") {
+      return workload.skip("missing from the log, as MKL prints only the first groups of a batch",
+                           std::max<int64_t>(groups_left, 1));
+    }
+    groups_left -= groups_left > 0;
     size_t next = 0;
     const auto take = [&] { return take_until(value[next++], ','); };
     BlasArguments arguments{take(), take(), take(), take(), take()};

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "problems/import/formats.h"
@@ -9,37 +10,38 @@ namespace kb {
 namespace {
 
 // A dense decoder whose linear layers follow from its configuration, as transformers builds it.
+// It saves a nested configuration without the sizes that are at their defaults, given here.
 struct Architecture {
   std::string_view model_type;
+  int64_t vocabulary, hidden, inner, blocks, heads;
+  int64_t shared_heads = 0;  // For keys and values. 0: as many as for queries.
+  int64_t head_size = 0;     // 0: hidden over heads.
   bool gated_mlp = true;
-  bool fused = false;             // One layer for Q, K and V, and one for gate and up.
-  bool own_head_size = false;     // Its default is not hidden_size over the heads,
-  bool own_shared_heads = false;  // and that of the key and value heads is not all of them.
+  bool fused = false;  // One layer for Q, K and V, and one for gate and up.
 };
 
 constexpr Architecture kArchitectures[] = {
-    {"cohere"},
-    {"cohere2"},
-    {.model_type = "gemma", .own_head_size = true, .own_shared_heads = true},
-    {.model_type = "gemma2", .own_head_size = true, .own_shared_heads = true},
-    {.model_type = "gemma3_text", .own_head_size = true, .own_shared_heads = true},
-    {.model_type = "gpt_neox", .gated_mlp = false, .fused = true},
-    {"granite"},
-    {"llama"},
-    {.model_type = "mistral", .own_shared_heads = true},
-    {"olmo"},
-    {"olmo2"},
-    {.model_type = "phi", .gated_mlp = false},
-    {.model_type = "phi3", .fused = true},
-    {.model_type = "qwen2", .own_shared_heads = true},
-    {.model_type = "qwen2_5_vl", .own_shared_heads = true},
-    {.model_type = "qwen2_5_vl_text", .own_shared_heads = true},
-    {.model_type = "qwen2_vl", .own_shared_heads = true},
-    {.model_type = "qwen3", .own_head_size = true, .own_shared_heads = true},
-    {.model_type = "qwen3_vl_text", .own_head_size = true, .own_shared_heads = true},
-    {.model_type = "smollm3", .own_shared_heads = true},
-    {.model_type = "stablelm", .own_shared_heads = true},
-    {.model_type = "starcoder2", .gated_mlp = false, .own_shared_heads = true},
+    {"cohere", 256000, 8192, 22528, 40, 64},
+    {"cohere2", 256000, 8192, 22528, 40, 64},
+    {"gemma", 256000, 3072, 24576, 28, 16, 16, 256},
+    {"gemma2", 256000, 2304, 9216, 26, 8, 4, 256},
+    {"gemma3_text", 262208, 2304, 9216, 26, 8, 4, 256},
+    {"gpt_neox", 50432, 6144, 24576, 44, 64, 0, 0, /*gated_mlp=*/false, /*fused=*/true},
+    {"granite", 32000, 4096, 11008, 32, 32},
+    {"llama", 32000, 4096, 11008, 32, 32},
+    {"mistral", 32000, 4096, 14336, 32, 32, 8},
+    {"olmo", 50304, 4096, 11008, 32, 32},
+    {"olmo2", 50304, 4096, 11008, 32, 32},
+    {"phi", 51200, 2048, 8192, 24, 32, 0, 0, /*gated_mlp=*/false},
+    {"phi3", 32064, 3072, 8192, 32, 32, 0, 0, /*gated_mlp=*/true, /*fused=*/true},
+    {"qwen2", 151936, 4096, 22016, 32, 32, 32},
+    {"qwen2_5_vl_text", 152064, 8192, 29568, 80, 64, 8},
+    {"qwen2_vl_text", 152064, 8192, 29568, 80, 64, 8},
+    {"qwen3", 151936, 4096, 22016, 32, 32, 32, 128},
+    {"qwen3_vl_text", 151936, 4096, 22016, 32, 32, 32, 128},
+    {"smollm3", 128256, 2048, 11008, 36, 16, 4},
+    {"stablelm", 50304, 2560, 6912, 32, 32, 32},
+    {"starcoder2", 49152, 3072, 12288, 30, 24, 2, 0, /*gated_mlp=*/false},
 };
 
 using Json = nlohmann::json;
@@ -59,20 +61,19 @@ std::string text_at(const Json& config, const char* key) {
   return states(config, key) && config[key].is_string() ? config[key].get<std::string>() : "";
 }
 
-int64_t size_at(const Json& config, const char* key, std::optional<int64_t> otherwise = {}) {
-  if (!states(config, key)) {
-    if (otherwise) return *otherwise;
-    throw Error("{} is missing, so the layers cannot be derived", key);
-  }
+int64_t size_at(const Json& config, const char* key) {
   const double size = config[key].is_number() ? config[key].get<double>() : 0;
   if (size >= 1 && size <= kMaxSize && size == std::floor(size)) return static_cast<int64_t>(size);
   throw Error("{} must be a whole number from 1 to {}", key, kMaxSize);
 }
 
-const Architecture& architecture_of(const Json& config) {
-  const std::string type = text_at(config, "model_type");
+// `config` is the language model's part of `whole`.
+const Architecture& architecture_of(const Json& config, const Json& whole) {
+  const std::string type = text_at(states(config, "model_type") ? config : whole, "model_type");
   if (type.empty()) throw Error("no model_type, so this is not a Hugging Face config.json");
-  const auto* const found = std::ranges::find(kArchitectures, type, &Architecture::model_type);
+  const auto* const found = std::ranges::find_if(kArchitectures, [&](const Architecture& known) {
+    return known.model_type == type || known.model_type == type + "_text";
+  });
   bool has_experts = false;
   for (const char* const key : {"num_experts", "num_local_experts", "n_routed_experts"}) {
     has_experts |= states(config, key) && config[key] != 0;
@@ -89,22 +90,42 @@ const Architecture& architecture_of(const Json& config) {
       join(known, ", "));
 }
 
-std::vector<LinearLayer> linear_layers(const Json& config) {
-  const Architecture& architecture = architecture_of(config);
-  const int64_t hidden = size_at(config, "hidden_size");
-  const int64_t inner = size_at(config, "intermediate_size");
-  const int64_t blocks = size_at(config, "num_hidden_layers");
-  const int64_t heads = size_at(config, "num_attention_heads");
-  const auto unless = [](bool has_own, int64_t usual) {
-    return has_own ? std::nullopt : std::optional(usual);
+// The class that the weights were saved from, such as "LlamaForCausalLM"; or empty.
+std::string saved_class(const Json& whole) {
+  const auto names = whole.find("architectures");
+  const bool has_one = names != whole.end() && names->is_array() && !names->empty();
+  return has_one && names->front().is_string() ? names->front().get<std::string>() : "";
+}
+
+// What the last layer gives for each token. Nothing for a bare model, as embeddings use.
+std::optional<int64_t> head_outputs(const Json& whole, const std::function<int64_t()>& vocabulary) {
+  const std::string name = saved_class(whole);
+  if (name.ends_with("Model") && !name.ends_with("LMHeadModel")) return std::nullopt;
+  if (name.ends_with("QuestionAnswering")) return 2;
+  if (!name.ends_with("Classification")) return vocabulary();
+  if (states(whole, "id2label") && !whole["id2label"].empty()) return std::ssize(whole["id2label"]);
+  return states(whole, "num_labels") ? size_at(whole, "num_labels") : 2;
+}
+
+std::vector<LinearLayer> linear_layers(const Json& config, const Json& whole, Workload& workload) {
+  const Architecture& architecture = architecture_of(config, whole);
+  // A size that is null, or has no default, is `derived` if it can be.
+  const auto size = [&](const char* key, int64_t usual, std::optional<int64_t> derived = {}) {
+    const bool is_derived = config.contains(key) ? config[key].is_null() : usual == 0;
+    if (is_derived && derived) return *derived;
+    if (config.contains(key)) return size_at(config, key);
+    workload.remark(fmt::format("{} is not stated, so it is {}'s default of {}", key,
+                                architecture.model_type, usual));
+    return usual;
   };
-  const int64_t head_size =
-      size_at(config, "head_dim",
-              unless(architecture.own_head_size || hidden % heads != 0, hidden / heads));
+  const int64_t hidden = size("hidden_size", architecture.hidden);
+  const int64_t inner = size("intermediate_size", architecture.inner);
+  const int64_t blocks = size("num_hidden_layers", architecture.blocks);
+  const int64_t heads = size("num_attention_heads", architecture.heads);
+  const int64_t head_size = size("head_dim", architecture.head_size, hidden / heads);
+  if (head_size == 0) throw Error("num_attention_heads is more than hidden_size");
   const int64_t queries = heads * head_size;
-  const int64_t keys =
-      size_at(config, "num_key_value_heads", unless(architecture.own_shared_heads, heads)) *
-      head_size;
+  const int64_t keys = size("num_key_value_heads", architecture.shared_heads, heads) * head_size;
   Problem{.n = std::max(queries, keys)}.validate();
 
   std::vector<LinearLayer> layers;
@@ -132,7 +153,11 @@ std::vector<LinearLayer> linear_layers(const Json& config) {
     add("up", inner, hidden, blocks);
   }
   add("down", hidden, inner, blocks);
-  add("head", size_at(config, "vocab_size"), hidden, 1);
+  const std::optional<int64_t> outputs =
+      head_outputs(whole, [&] { return size("vocab_size", architecture.vocabulary); });
+  if (outputs) add("head", *outputs, hidden, 1);
+  workload.remark(outputs ? "the head sees every token"
+                          : fmt::format("{:.100} has no output head", saved_class(whole)));
   return layers;
 }
 
@@ -146,10 +171,9 @@ void read_model_config(std::string_view text, Workload& workload) {
     const std::string_view message = failure.what();
     throw Error("{}", message.substr(message.find(' ') + 1));
   }
-  const bool is_nested = states(whole, "text_config");
+  const bool is_nested = states(whole, "text_config") && whole["text_config"].is_object();
   const Json& config = is_nested ? whole["text_config"] : whole;
-  if (is_nested && !states(config, "model_type")) architecture_of(whole);
-  const std::vector<LinearLayer> layers = linear_layers(config);
+  const std::vector<LinearLayer> layers = linear_layers(config, whole, workload);
 
   std::string dtype;
   for (const Json* const level : {&std::as_const(whole), &config}) {
@@ -172,8 +196,7 @@ void read_model_config(std::string_view text, Workload& workload) {
            .count = layer.count});
     }
   }
-  workload.remark(
-      "linear layers only, without biases or attention's own products; the head sees every token");
+  workload.remark("linear layers only, without biases or attention's own products");
   if (is_nested || states(whole, "vision_config")) {
     workload.remark("only the language model is taken");
   }

@@ -1,6 +1,7 @@
 #include "problems/import/formats.h"
 #include "problems/import/onednn_primitive.h"
 #include "problems/import/scan.h"
+#include "problems/shape.h"
 
 namespace kb {
 namespace {
@@ -23,27 +24,23 @@ void read_memory_descriptor(std::string_view text, OnednnPrimitive& primitive) {
   if (role == "dst") primitive.destination = tensor;
 }
 
-}  // namespace
-
-// [v1,][timestamp,][primitive,]exec,engine,kind,implementation,propagation,memory descriptors,
-// attributes,auxiliary,sizes,time
-bool read_onednn_line(std::string_view rest, Workload& workload) {
-  std::string_view field = take_until(rest, ',');
-  if (field.size() == 2 && field[0] == 'v') field = take_until(rest, ',');
-  if (!field.empty() && is_digit(field[0])) field = take_until(rest, ',');
-  if (field == "primitive") field = take_until(rest, ',');
-  if (field != "exec") return field == "info" || field == "graph" || field.starts_with("create");
-
-  take_until(rest, ',');
-  const std::string_view kind = take_until(rest, ',');
-  if (kind != "matmul" && kind != "inner_product" && kind != "gemm_api") {
-    rest.empty() ? workload.skip_unreadable() : workload.skip_other_operation(kind);
-    return true;
+// Of the brgemm microkernel: "bs:4 beta:1".
+void read_auxiliary(std::string_view text, OnednnPrimitive& primitive) {
+  while (!text.empty()) {
+    std::string_view word = take_until(text, ' ');
+    if (take_prefix(word, "bs:")) primitive.summed = parse_size(word).value_or(1);
+    if (take_prefix(word, "beta:")) primitive.call.approximate(Approximation::beta, word != "0");
   }
+}
+
+// `rest` is implementation,propagation,memory descriptors,attributes,auxiliary,sizes,time
+void read_gemm(std::string_view kind, std::string_view rest, Workload& workload) {
   take_until(rest, ',');
   const std::string_view direction = take_until(rest, ',');
   OnednnPrimitive primitive;
-  for (std::string_view descriptors = take_until(rest, ','); !descriptors.empty();) {
+  std::string_view descriptors = take_until(rest, ',');
+  if (contains(descriptors, ":sparse:")) return workload.skip("a sparse or grouped operand");
+  while (!descriptors.empty()) {
     read_memory_descriptor(take_until(descriptors, ' '), primitive);
   }
   for (std::string_view attributes = take_until(rest, ','); !attributes.empty();) {
@@ -55,8 +52,10 @@ bool read_onednn_line(std::string_view rest, Workload& workload) {
       approximate_attribute(attribute, primitive.call);
     }
   }
-  take_until(rest, ',');
+  // Before 3.0, gemm_api had no auxiliary field.
+  if (rest.empty() || !is_digit(rest[0])) read_auxiliary(take_until(rest, ','), primitive);
   const std::string_view sizes = take_until(rest, ',');
+  if (contains(sizes, "*")) return workload.skip("a size that the log shows only as *");
 
   const Propagation propagation = direction == "backward_data"      ? Propagation::backward_data
                                   : direction == "backward_weights" ? Propagation::backward_weights
@@ -69,6 +68,25 @@ bool read_onednn_line(std::string_view rest, Workload& workload) {
                        ? add_inner_product(sizes, propagation, 0, std::move(primitive), workload)
                        : add_matmul(sizes, std::move(primitive), workload));
   if (!taken) workload.skip_unreadable();
+}
+
+}  // namespace
+
+// [v1,][timestamp,][component,]exec,engine,kind,...
+bool read_onednn_line(std::string_view rest, Workload& workload) {
+  std::string_view field = take_until(rest, ',');
+  if (field.size() == 2 && field[0] == 'v') field = take_until(rest, ',');
+  if (!field.empty() && is_digit(field[0])) field = take_until(rest, ',');
+  if (field == "primitive" || field == "ukernel") field = take_until(rest, ',');
+  if (field != "exec") return field == "info" || field == "graph" || field.starts_with("create");
+
+  take_until(rest, ',');
+  const std::string_view kind = take_until(rest, ',');
+  if (kind == "matmul" || kind == "inner_product" || kind == "gemm_api" || kind == "brgemm") {
+    workload.skip_if_too_large(1, [&] { read_gemm(kind, rest, workload); });
+  } else {
+    rest.empty() ? workload.skip_unreadable() : workload.skip_other_operation(kind);
+  }
   return true;
 }
 

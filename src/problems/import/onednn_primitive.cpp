@@ -1,6 +1,7 @@
 #include "problems/import/onednn_primitive.h"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 #include "problems/import/scan.h"
@@ -30,7 +31,7 @@ struct Dimensions {
 };
 
 int64_t size_product(int64_t a, int64_t b) {
-  if (a * b > kMaxSize) throw Error("sizes multiply to more than the limit of {}", kMaxSize);
+  if (a * b > kMaxSize) throw TooLarge("sizes multiply to more than the limit of {}", kMaxSize);
   return a * b;
 }
 
@@ -56,25 +57,44 @@ bool is_transposed(std::string_view layout, int rank, Call& call) {
   return row > column;
 }
 
-// A result stored transposed is the plain result of the transposed product.
-void add_product(Call call, bool result_is_transposed, Workload& workload) {
-  if (result_is_transposed) {
-    call.swap_operands();
-    call.problem.trans_a = !call.problem.trans_a;
-    call.problem.trans_b = !call.problem.trans_b;
+// "mb8ic16": the size after each of `names`, in their order. Nothing if there is anything else.
+template <size_t kCount>
+std::optional<std::array<std::optional<int64_t>, kCount>> named_sizes(
+    std::string_view text, const std::string_view (&names)[kCount]) {
+  std::array<std::optional<int64_t>, kCount> sizes;
+  while (!text.empty()) {
+    if (take_prefix(text, "_")) continue;
+    const size_t first = std::min(text.find_first_of(kDigits), text.size());
+    const size_t end = std::min(text.find_first_not_of(kDigits, first), text.size());
+    const auto* const name = std::ranges::find(names, text.substr(0, first));
+    if (name == std::end(names) || first == end) return std::nullopt;
+    sizes[name - names] = parse_size(text.substr(first, end - first));
+    text.remove_prefix(end);
   }
-  workload.add(std::move(call));
+  return sizes;
+}
+
+// "b2m3n4k5" as "2x3x5:2x5x4"; empty if it is not of that form. benchdnn wrote mb for b.
+std::string dimensions_of_named(std::string_view text) {
+  const auto sizes = named_sizes(text, {"b", "mb", "m", "n", "k"});
+  if (!sizes) return "";
+  const auto& [b, mb, m, n, k] = *sizes;
+  if (!m || !n || !k) return "";
+  const std::string batch = b || mb ? fmt::format("{}x", b.value_or(mb.value_or(1))) : "";
+  return fmt::format("{0}{1}x{3}:{0}{3}x{2}", batch, *m, *n, *k);
 }
 
 }  // namespace
 
 bool add_matmul(std::string_view sizes, OnednnPrimitive primitive, Workload& workload) {
+  std::string rewritten;
+  if (!sizes.empty() && !is_digit(sizes[0])) sizes = rewritten = dimensions_of_named(sizes);
   const Dimensions a(take_until(sizes, ':'));
   const Dimensions b(take_until(sizes, ':'));
   if (a.rank < 2 || a.rank != b.rank || a.columns() != b.rows()) return false;
   Call& call = primitive.call;
   Problem& problem = call.problem;
-  problem = {.m = a.rows(), .n = b.columns(), .k = a.columns()};
+  problem = {.m = a.rows(), .n = b.columns(), .k = size_product(a.columns(), primitive.summed)};
   bool shares_a = false;
   bool shares_b = false;
   bool has_one_b = true;
@@ -98,24 +118,16 @@ bool add_matmul(std::string_view sizes, OnednnPrimitive primitive, Workload& wor
   call.a_type = primitive.source.type;
   call.b_type = primitive.weights.type;
   call.c_type = primitive.destination.type;
-  add_product(std::move(call), trans_c, workload);
+  if (trans_c) call.transpose_result();
+  workload.add(std::move(call));
   return true;
 }
 
 bool add_inner_product(std::string_view sizes, Propagation propagation, int64_t minibatch,
                        OnednnPrimitive primitive, Workload& workload) {
-  constexpr std::string_view kNames[] = {"mb", "ic", "oc", "id", "ih", "iw"};
-  std::optional<int64_t> values[std::size(kNames)];
-  while (!sizes.empty()) {
-    if (take_prefix(sizes, "_")) continue;
-    const auto* const name = std::ranges::find(kNames, sizes.substr(0, 2));
-    if (name == std::end(kNames)) return false;
-    const size_t end = std::min(sizes.find_first_not_of("0123456789", 2), sizes.size());
-    values[name - kNames] = parse_size(sizes.substr(2, end - 2));
-    if (!values[name - kNames]) return false;
-    sizes.remove_prefix(end);
-  }
-  const auto& [mb, ic, oc, depth, height, width] = values;
+  const auto values = named_sizes(sizes, {"mb", "ic", "oc", "id", "ih", "iw"});
+  if (!values) return false;
+  const auto& [mb, ic, oc, depth, height, width] = *values;
   if (!ic || !oc) return false;
   // A missing inner extent repeats the outer one, as in benchdnn.
   const int64_t rows = height.value_or(depth.value_or(1));
@@ -136,10 +148,10 @@ bool add_inner_product(std::string_view sizes, Propagation propagation, int64_t 
     problem.trans_b = turned(b) != flip_b;
     call.problem = std::move(problem);
     std::tie(call.a_type, call.b_type, call.c_type) = std::tie(a.type, b.type, c.type);
-    const bool trans_c = turned(c);
-    add_product(call, trans_c, workload);
+    if (turned(c)) call.transpose_result();
+    workload.add(call);
   };
-  const auto& [source, weights, destination, unused] = primitive;
+  const auto& [source, weights, destination, its_call, summed] = primitive;
   if (propagation == Propagation::forward) {
     product({samples, *oc, inputs}, source, false, weights, true, destination);
   } else if (propagation == Propagation::backward_data) {

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "problems/import/blas_call.h"
 #include "problems/import/formats.h"
 #include "problems/import/scan.h"
@@ -6,7 +8,8 @@
 namespace kb {
 namespace {
 
-// What a benchmark's command line and a profile line both say, under nearly the same names.
+// What a benchmark's command line and output, and a profile line, all say, under nearly the same
+// names.
 struct RocmCall : BlasArguments {
   std::string_view function, precision, count;
   std::string_view a_type, b_type, c_type, d_type, compute_type;
@@ -53,6 +56,9 @@ struct RocmCall : BlasArguments {
         {"function", &RocmCall::function},
         {"rocblas_function", &RocmCall::function},
         {"precision", &RocmCall::precision},
+        {"dtype", &RocmCall::precision},
+        {"Batch_Count", &RocmCall::batch},
+        {"count", &RocmCall::count},
     };
     if (key.empty()) return;
     for (const auto& [name, field] : kFields) {
@@ -139,6 +145,16 @@ bool read_command(std::string_view arguments, RocmCall read, Workload& workload)
   return true;
 }
 
+bool is_result_header(std::string_view line) {
+  return contains(line, "blaslt-Gflops") || contains(line, "blas-Gflops");
+}
+
+std::vector<std::string_view> result_cells(std::string_view line) {
+  std::vector<std::string_view> cells;
+  while (!trim(line).empty()) cells.push_back(unquoted(take_until(line, ',')));
+  return cells;
+}
+
 }  // namespace
 
 bool read_rocblas_command(std::string_view arguments, Workload& workload) {
@@ -162,6 +178,42 @@ bool read_rocm_profile_line(std::string_view fields, Workload& workload) {
   if (end == std::string_view::npos) return workload.skip_unreadable(), true;
   add_rocm_call(read, workload);
   return true;
+}
+
+bool looks_like_rocm_results(std::string_view text) {
+  while (!text.empty()) {
+    const std::string_view line = take_until(text, '\n');
+    if (is_result_header(line) && contains(line, "transA,transB,")) return true;
+  }
+  return false;
+}
+
+// Each run prints a header of its own, then its values, among other lines.
+void read_rocm_results(std::string_view text, Workload& workload) {
+  workload.repeats_are_calls = false;  // Each solution that was tried has a row.
+  std::vector<std::string_view> titles;
+  for (workload.line = 1; !text.empty(); ++workload.line) {
+    const std::string_view line = take_until(text, '\n');
+    const std::vector<std::string_view> cells = result_cells(line);
+    if (is_result_header(line)) {
+      titles = cells;
+      titles[0].remove_prefix(titles[0].find_last_of("]: ") + 1);  // "[0]:transA"
+      continue;
+    }
+    RocmCall read{.function = "matmul"};
+    for (size_t i = 0; i < std::min(cells.size(), titles.size()); ++i)
+      read.set(titles[i], cells[i]);
+    if (read.trans_a.size() != 1 || !contains("NTC", read.trans_a)) continue;
+    const auto rate = std::ranges::find_if(titles, is_result_header) - titles.begin();
+    if (std::ssize(cells) <= rate || cells.size() > titles.size()) {
+      workload.skip_unreadable();
+    } else if (read.trans_b.empty() || read.k.empty()) {
+      workload.skip_other_operation("other BLAS routines");
+    } else {
+      read.precision = first_given(read.precision, read.d_type);  // Once the only type shown.
+      add_rocm_call(read, workload);
+    }
+  }
 }
 
 }  // namespace kb

@@ -75,12 +75,12 @@ void Workload::add(Call call) {
   listed.entry.problem = std::move(call.problem);
   Key key{listed.in_dtype(listed.entry.problem.dtype), std::string(call.tag), listed.has_dtype};
 
-  const auto [found, is_new] = positions_.try_emplace(std::move(key), problems_.size());
-  if (is_new) {
-    Problem checked = found->first.problem;
+  if (const auto found = positions_.find(key); found == positions_.end()) {
+    Problem checked = key.problem;
     listed.entry = {checked, call.tag.empty() ? default_tag_ : std::string(call.tag), call.count};
     if (!listed.has_dtype) checked.epilogue.clear();  // It may suit only some dtypes.
     checked.validate();
+    positions_.emplace(std::move(key), problems_.size());
     problems_.push_back(std::move(listed));
     check_problem_count(problems_.size());
   } else {

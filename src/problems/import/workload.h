@@ -45,7 +45,13 @@ struct Call {
   void swap_operands() {
     std::swap(problem.m, problem.n);
     std::swap(problem.trans_a, problem.trans_b);
-    std::swap(a_type, b_type);
+    if (!b_type.empty()) std::swap(a_type, b_type);  // Else both have that of A.
+  }
+  // A result stored transposed is the plain result of the transposed product.
+  void transpose_result() {
+    swap_operands();
+    problem.trans_a = !problem.trans_a;
+    problem.trans_b = !problem.trans_b;
   }
 };
 
@@ -55,9 +61,17 @@ class Workload {
  public:
   Workload(const Path& file, const ImportOptions& import_options);
 
-  void add(Call call);  // Throws Error for sizes past the limits.
+  void add(Call call);  // Throws Error for a bad problem, and TooLarge.
   void skip(std::string_view reason, int64_t count = 1);
   void skip_unreadable() { skip("cut short, garbled or without sizes"); }
+  // Runs `read`, which adds `count` calls; if they are too large, they are skipped.
+  void skip_if_too_large(int64_t count, const auto& read) {
+    try {
+      read();
+    } catch (const TooLarge&) {
+      skip("too large, with a size of 2^31 or more, or over the limit of 1 EiB", count);
+    }
+  }
   void skip_other_operation(std::string_view name, int64_t count = 1);
   void remark(std::string_view text);  // Told once, however often it is made.
 
