@@ -153,15 +153,9 @@ constexpr ResultColumn transposition(std::string_view title) {
 }
 
 void read_ok(const Cell& cell, Row& row) {
-  // A spreadsheet saves truth values in its own language.
-  constexpr std::string_view kTrue[] = {"true", "1",    "yes",       "wahr",       "vrai",
-                                        "vero", "waar", "verdadero", "verdadeiro", "sant"};
-  constexpr std::string_view kFalse[] = {"false", "0",     "no",     "falsch",
-                                         "faux",  "falso", "onwaar", "falskt"};
-  const std::string word = lower_case(word_in(cell));
-  if (std::ranges::find(kTrue, word) != std::end(kTrue)) return;
-  if (std::ranges::find(kFalse, word) == std::end(kFalse)) throw unexpected(cell, "True or False");
-  row.status = Status::error;
+  const std::optional<bool> is_ok = parse_truth(word_in(cell));
+  if (!is_ok) throw unexpected(cell, "True or False");
+  if (!*is_ok) row.status = Status::error;
 }
 
 void read_status(const Cell& cell, Row& row) {
