@@ -20,13 +20,16 @@ std::string cause_in_c(Harness& harness, double deadline) {
   std::ranges::fill(harness.c(), std::byte{0});
   if (!right_when_called()) return "";
   const bool right_on_its_own_result = right_when_called();
-  harness.poison();
-  if (right_when_called()) {
+  // Twice, or a fault that comes at random would often be put down to the poison.
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    harness.poison();
+    if (!right_when_called()) continue;
     return harness.c_changes_within(kLateWriteSeconds) ? kWritesLate
                                                        : "the kernel is wrong in some calls only";
   }
-  return right_on_its_own_result ? "the result depends on what C held before the call"
-                                 : "the kernel adds to C instead of overwriting it";
+  return right_on_its_own_result
+             ? "the kernel gives a result that depends on what C held before the call"
+             : "the kernel adds to C instead of overwriting it";
 }
 
 std::string cause_outside_inputs(Harness& harness, double deadline) {
@@ -53,7 +56,7 @@ std::string find_cause(Harness& harness) {
   harness.pool().keep_first_copy();
   // Well within the time that a worker is given for one call.
   const double deadline = monotonic_seconds() + 0.4 + std::min(3 * harness.fastest_call(), 3.0);
-  const std::string cause = cause_in_c(harness, deadline);
+  std::string cause = cause_in_c(harness, deadline);
   if (!cause.empty() || !harness.works_in_place()) return cause;
   return cause_outside_inputs(harness, deadline);
 }

@@ -87,6 +87,8 @@ const Operands* Harness::first_wrong_copy(double* rms_error) const {
 
 double Harness::check_output() {
   calls_checked_ = calls_since_load_;
+  // What is computed last comes first, before a thread that the kernel did not wait for gets there.
+  check_lines({{false, problem_.batch * problem_.m - 1}, {true, problem_.batch * problem_.n - 1}});
   double rms_error = 0;
   if (const Operands* const wrong = first_wrong_copy(&rms_error)) {
     data_.report_wrong_output(wrong->c);
@@ -94,8 +96,8 @@ double Harness::check_output() {
   return rms_error;
 }
 
-void Harness::check_changed_lines() const {
-  for (const TestData::Line& line : changed_lines_) {
+void Harness::check_lines(const std::vector<TestData::Line>& lines) const {
+  for (const TestData::Line& line : lines) {
     if (!data_.looks_right(line, c().data())) data_.report_wrong_output(c().data());
   }
 }

@@ -50,14 +50,16 @@ class Harness {
   // Outputs, of every copy that a call has reached since load().
   bool output_is_right() const { return first_wrong_copy() == nullptr; }
   bool has_unchecked_output() const { return calls_since_load_ > calls_checked_; }
-  double check_output();             // Throws WrongOutput. Returns the first copy's RMS error.
-  void check_changed_lines() const;  // The same, if a few elements show a fault.
+  double check_output();  // Throws WrongOutput. Returns the first copy's RMS error.
+  // The same, if a few elements show a fault.
+  void check_changed_lines() const { check_lines(changed_lines_); }
   // The inputs whose last change C does not reflect, if that alone is wrong with it; or nothing.
   std::string ignored_changes();
   std::string hash_of_c() const;
   bool c_changes_within(double seconds);
 
  private:
+  void check_lines(const std::vector<TestData::Line>& lines) const;
   const Operands* first_wrong_copy(double* rms_error = nullptr) const;
 
   Problem problem_;

@@ -116,8 +116,9 @@ void read_outside(const kb_problem& p, const kb_operands& x) {
   }
   [[maybe_unused]] const volatile float seen = sum;
   const float weight = p.dtype == KB_I8 ? 1 : 0;
-  if (fault.ends_with("into_c"))
+  if (fault.ends_with("into_c")) {
     store(p.result, x.c, 0, load(p.result, x.c, 0) + weight * sum, false);
+  }
 }
 
 void run(const kb_problem* problem, const kb_operands* operands, void* /*state*/) {
