@@ -68,8 +68,9 @@ struct Frame {
     legend_top = bottom + (chart.x.title.empty() ? 28 : 54);
     const std::vector<Layer> legend = legend_of(chart);
     double widest_entry = 0;
-    for (const Layer& entry : legend)
+    for (const Layer& entry : legend) {
       widest_entry = std::max(widest_entry, text_width(entry.legend));
+    }
     legend_column_width = static_cast<int>(widest_entry) + kSampleWidth + 2 * kLabelGap;
     const int columns = std::clamp((right - left) / legend_column_width, 1, 4);
     legend_rows = (static_cast<int>(legend.size()) + columns - 1) / columns;

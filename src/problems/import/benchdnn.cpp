@@ -126,8 +126,9 @@ class BatchFileReader {
     word.remove_prefix(std::min(sizes.size() + 1, word.size()));
     if (sizes.ends_with('_')) sizes.remove_suffix(1);
     if (take_prefix(word, "\"")) word = take_until(word, '"');
-    if (as_utf8(word) != word)
+    if (as_utf8(word) != word) {
       throw Error("the problem's name is not in UTF-8; save the file as UTF-8");
+    }
     Call call{.tag = word};
     if (const size_t star = word.rfind('*'); star != std::string_view::npos) {
       const std::string_view digits = word.substr(star + 1);

@@ -164,8 +164,9 @@ class TableReader {
     }
     Call call{{.m = size(m_, "M"), .n = size(n_, "N"), .k = size(k_, "K")}};
     const bool is_bare = (word(trans_a_) + word(trans_b_) + word(layout_) + word(dtype_)).empty();
-    if (total_.is_reached_by(call.problem, is_bare))
+    if (total_.is_reached_by(call.problem, is_bare)) {
       return workload_.skip("a heading or a total", 0);
+    }
     const MatrixCell a(word(a_)), b(word(b_)), c(word(c_));
     // A column B is the batch only if it holds no type.
     if (batch_ != b_ || b.type.empty()) call.problem.batch = csv_.integer(batch_).value_or(1);

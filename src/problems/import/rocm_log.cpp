@@ -201,8 +201,9 @@ void read_rocm_results(std::string_view text, Workload& workload) {
       continue;
     }
     RocmCall read{.function = "matmul"};
-    for (size_t i = 0; i < std::min(cells.size(), titles.size()); ++i)
+    for (size_t i = 0; i < std::min(cells.size(), titles.size()); ++i) {
       read.set(titles[i], cells[i]);
+    }
     if (read.trans_a.size() != 1 || !contains("NTC", read.trans_a)) continue;
     const auto rate = std::ranges::find_if(titles, is_result_header) - titles.begin();
     if (std::ssize(cells) <= rate || cells.size() > titles.size()) {
