@@ -28,7 +28,7 @@ std::vector<std::string> loaded_files() {
 
 void* open_keeping_float_mode([[maybe_unused]] const std::string& file) {
 #ifdef KB_STATIC
-  throw Error("a static build of kernel-bench cannot load {}", file);
+  throw Error("a static build of kernel-bench cannot load libraries");
 #else
   std::fenv_t mode;
   std::fegetenv(&mode);
