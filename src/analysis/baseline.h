@@ -18,7 +18,7 @@ class Baseline {
     RunRecord::Code code;
   };
 
-  explicit Baseline(const History& history);  // Throws Error if one of its runs is gone.
+  explicit Baseline(const History& history);  // Throws Error if one of its runs is damaged.
 
   const std::vector<ResultRow>& rows() const { return rows_; }
   // Of an element of rows().

@@ -2,28 +2,23 @@
 
 #include <optional>
 
-#include "analysis/verdict.h"
 #include "records/result_row.h"
+#include "support/verdict.h"
 
 namespace kb {
 
+// What a change in time is corrected with.
+enum class Basis { none, cycles, control, least_time, sweep };
+
 // The change in time from one ok row to another.
 struct Change {
-  double old_microseconds;
-  double new_microseconds;
   Estimate raw;
-  std::optional<Estimate> corrected;  // Where both rows took turns with the same control.
-  // How much the machine's state could have added to the judged change, and taken from it. A state
-  // holds for a whole run, so no number of samples shows it.
-  double inflation = 0;
-  double deflation = 0;
+  Basis basis = Basis::none;
+  Estimate judged;  // The corrected change, or the raw one; with its systematic errors.
 
-  const Estimate& judged() const { return corrected ? *corrected : raw; }
-  Estimate least() const { return judged() - Estimate{inflation}; }
-  Estimate most() const { return judged() + Estimate{deflation}; }
-  // Its 95% interval, stretched by both.
-  double low_percent() const { return least().low_percent(); }
-  double high_percent() const { return most().high_percent(); }
+  std::optional<double> corrected_percent() const {
+    return basis != Basis::none ? std::optional(judged.percent()) : std::nullopt;
+  }
   Verdict verdict(double threshold_percent, int64_t rows) const;  // As judge_change.
 };
 

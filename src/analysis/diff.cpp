@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "records/identity.h"
 #include "support/text.h"
 
 namespace kb {
@@ -22,43 +23,49 @@ Verdict verdict_by_status(const RowPair& pair) {
   return failed(pair.old_row) ? Verdict::still_failing : Verdict::newly_failing;
 }
 
+RowDiff compare(const RowPair& pair, const DiffSettings& settings, int64_t rows) {
+  Change change = change_between(*pair.old_row, *pair.new_row, settings.correct_drift);
+  const auto found = settings.judgements.empty()
+                         ? settings.judgements.end()
+                         : settings.judgements.find(identity_of(*pair.new_row));
+  const Judgement* const swept = found != settings.judgements.end() ? &found->second : nullptr;
+  // A sweep measures its suspects again, and so knows more than the two files.
+  if (swept != nullptr && !swept->evidence.empty()) {
+    change.basis = Basis::sweep;
+    change.judged = swept->change;
+  }
+  const bool is_judged = swept != nullptr && swept->threshold_percent == settings.threshold_percent;
+  return {pair, is_judged ? swept->verdict : change.verdict(settings.threshold_percent, rows),
+          change};
+}
+
 void add_method_notices(Diff& diff, bool correct_drift) {
-  int64_t without_noise = 0;
-  int64_t without_control = 0;
-  int64_t with_moved_cores = 0;
-  bool corrected_across_hosts = false;
-  for (const RowDiff& row : diff.rows) {
-    if (!row.change) continue;
-    with_moved_cores += cores_moved(*row.old_row, *row.new_row) ? 1 : 0;
-    if (row.change->corrected) {
-      corrected_across_hosts = corrected_across_hosts || row.old_row->host != row.new_row->host;
-    } else {
-      ++(row.old_row->noise_percent && row.new_row->noise_percent ? without_control
-                                                                  : without_noise);
-    }
-  }
-  if (without_noise > 0) {
-    diff.notices.push_back(
-        fmt::format("{} judged on the threshold alone: as in iree-kernel-benchmark's files, no "
-                    "noise is recorded.",
-                    counted(without_noise, "row")));
-  }
-  if (without_control > 0 && correct_drift) {
-    diff.notices.push_back(fmt::format(
-        "{} judged on raw times, the machine's drift included: the runs share no control there.",
-        counted(without_control, "row")));
-  }
-  if (with_moved_cores > 0 && correct_drift) {
-    diff.notices.push_back(fmt::format(
-        "In {} the threads ran on nearer cores in one run than in the other, as a hypervisor may "
-        "arrange; their intervals allow for that.",
-        counted(with_moved_cores, "row")));
-  }
-  if (corrected_across_hosts) {
-    diff.notices.emplace_back(
-        "The correction also cancels one host's speed against another's; --no_correction keeps "
-        "it.");
-  }
+  const auto add = [&](const auto& applies, std::string_view text) {
+    const int64_t rows = std::ranges::count_if(diff.rows, [&](const RowDiff& row) {
+      return row.change && applies(*row.old_row, *row.new_row, row.change->basis);
+    });
+    if (rows > 0) diff.notices.push_back(fmt::format("{} {}", counted(rows, "row"), text));
+  };
+  using Row = const ResultRow&;
+  const auto has_noise = [](Row a, Row b) { return a.noise_percent && b.noise_percent; };
+  add([&](Row a, Row b, Basis basis) { return basis == Basis::none && !has_noise(a, b); },
+      "judged on the threshold alone: as in iree-kernel-benchmark's files, no noise is recorded.");
+  add([](Row, Row, Basis basis) { return basis == Basis::least_time; },
+      "corrected for the change of method: the times of kernel-bench 0.2.0 include busy spells, "
+      "so its least time and its control stand in for them.");
+  add([](Row, Row, Basis basis) { return basis == Basis::sweep; },
+      "corrected by the sweep, which measured again.");
+  add([](Row a, Row b, Basis) { return a.quiet_samples == 0 || b.quiet_samples == 0; },
+      "had no quiet samples in a run, which widens the interval.");
+  if (!correct_drift) return;
+  add([&](Row a, Row b, Basis basis) { return basis == Basis::none && has_noise(a, b); },
+      "judged on raw times, the machine's drift included: the runs share no control there.");
+  add([](Row a, Row b, Basis) { return cores_moved(a, b); },
+      "ran on nearer cores in one run than in the other, as a hypervisor may arrange; the interval "
+      "allows for that.");
+  add([](Row a, Row b, Basis basis) { return basis != Basis::none && a.host != b.host; },
+      "corrected across hosts, which cancels one's speed against the other's; --no_correction "
+      "keeps it.");
 }
 
 }  // namespace
@@ -80,19 +87,17 @@ Verdict Diff::overall() const {
   return same;
 }
 
-std::optional<double> Diff::mean_change_percent() const {
-  double sum = 0;
-  double changes = 0;
+std::optional<Estimate> Diff::mean_change() const {
+  std::vector<Estimate> changes;
   for (const RowDiff& row : rows) {
-    sum += row.change ? row.change->judged().value : 0;
-    changes += row.change ? 1 : 0;
+    if (row.change) changes.push_back(row.change->judged);
   }
-  return changes > 0 ? std::optional(Estimate{sum / changes}.percent()) : std::nullopt;
+  return changes.empty() ? std::nullopt : std::optional(mean_of(changes));
 }
 
 void Diff::sort_worst_first() {
   std::ranges::stable_sort(rows, {}, [](const RowDiff& row) {
-    return std::pair(row.verdict, row.change ? -row.change->judged().value : 0);
+    return std::pair(row.verdict, row.change ? -row.change->judged.value : 0);
   });
 }
 
@@ -107,12 +112,8 @@ Diff diff_rows(std::span<const ResultRow> old_rows, std::span<const ResultRow> n
   Diff diff{{}, std::move(matching.notices), settings.threshold_percent};
   diff.rows.reserve(matching.pairs.size());
   for (const RowPair& pair : matching.pairs) {
-    if (both_ok(pair)) {
-      const Change change = change_between(*pair.old_row, *pair.new_row, settings.correct_drift);
-      diff.rows.push_back({pair, change.verdict(settings.threshold_percent, compared), change});
-    } else {
-      diff.rows.push_back({pair, verdict_by_status(pair)});
-    }
+    diff.rows.push_back(both_ok(pair) ? compare(pair, settings, compared)
+                                      : RowDiff{pair, verdict_by_status(pair)});
   }
   diff.sort_worst_first();
   add_method_notices(diff, settings.correct_drift);

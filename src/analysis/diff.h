@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "analysis/change.h"
+#include "analysis/history.h"
 #include "analysis/row_matching.h"
-#include "analysis/verdict.h"
+#include "support/verdict.h"
 
 namespace kb {
 
@@ -15,6 +16,7 @@ struct DiffSettings {
   double threshold_percent = kDefaultThresholdPercent;
   std::vector<std::string> across;  // Columns in which paired rows may differ.
   bool correct_drift = true;
+  std::map<std::string, Judgement> judgements;  // Of a sweep, on these very rows.
 };
 
 struct RowDiff : RowPair {
@@ -33,7 +35,7 @@ struct Diff {
 
   int64_t count(Verdict verdict) const;
   Verdict overall() const;
-  std::optional<double> mean_change_percent() const;  // Geometric, over the rows with a change.
+  std::optional<Estimate> mean_change() const;  // Geometric, over the rows with a change.
   void sort_worst_first();
 };
 

@@ -30,8 +30,8 @@ auto fields_of(const RowDiff& pair) {
   const auto status = [](const ResultRow* side) {
     return std::string(side != nullptr ? name_of(side->status) : "");
   };
-  const auto mean = [&](const ResultRow* side) { return side ? side->mean_microseconds : unknown; };
-  const bool has_interval = change && change->judged().error > 0;
+  const auto time = [&](const ResultRow* side) { return side ? side->microseconds() : unknown; };
+  const bool has_interval = change && change->judged.error > 0;
   const std::optional<bool> code_changed = pair.code_changed();
   return std::to_array<DiffField>({
       {"verdict", std::string(name_of(pair.verdict))},
@@ -44,14 +44,13 @@ auto fields_of(const RowDiff& pair) {
       {"cache", row.cache},
       {"old_status", status(pair.old_row)},
       {"new_status", status(pair.new_row)},
-      number_field("old_microseconds", change ? change->old_microseconds : mean(pair.old_row)),
-      number_field("new_microseconds", change ? change->new_microseconds : mean(pair.new_row)),
+      number_field("old_microseconds", time(pair.old_row)),
+      number_field("new_microseconds", time(pair.new_row)),
       number_field("raw_change_percent", change ? change->raw.percent() : unknown),
-      number_field("corrected_change_percent",
-                   change && change->corrected ? change->corrected->percent() : unknown),
-      number_field("change_percent", change ? change->judged().percent() : unknown),
-      number_field("change_low_percent", has_interval ? change->low_percent() : unknown),
-      number_field("change_high_percent", has_interval ? change->high_percent() : unknown),
+      number_field("corrected_change_percent", change ? change->corrected_percent() : unknown),
+      number_field("change_percent", change ? change->judged.percent() : unknown),
+      number_field("change_low_percent", has_interval ? change->judged.low_percent() : unknown),
+      number_field("change_high_percent", has_interval ? change->judged.high_percent() : unknown),
       {"code_changed",
        !code_changed   ? ""
        : *code_changed ? "true"
@@ -100,13 +99,17 @@ std::string diff_json(const Diff& diff) {
   std::vector<std::string> notices(diff.notices.size());
   std::ranges::transform(diff.notices, notices.begin(), json_string);
 
+  const Estimate mean = diff.mean_change().value_or(Estimate{NAN});
   std::string text = "{\n  ";
-  for (const DiffField& field : {number_field("format_version", kStoredFormat),
-                                 {"verdict", std::string(name_of(diff.overall()))},
-                                 number_field("threshold_percent", diff.threshold_percent),
-                                 number_field("mean_change_percent", diff.mean_change_percent()),
-                                 {"counts", '{' + join(counts, ", ") + '}', false},
-                                 {"notices", '[' + join(notices, ", ") + ']', false}}) {
+  for (const DiffField& field :
+       {number_field("format_version", kStoredFormat),
+        {"verdict", std::string(name_of(diff.overall()))},
+        number_field("threshold_percent", diff.threshold_percent),
+        number_field("mean_change_percent", mean.percent()),
+        number_field("mean_change_low_percent", mean.error > 0 ? mean.low_percent() : NAN),
+        number_field("mean_change_high_percent", mean.error > 0 ? mean.high_percent() : NAN),
+        {"counts", '{' + join(counts, ", ") + '}', false},
+        {"notices", '[' + join(notices, ", ") + ']', false}}) {
     append_json(text, field);
     text += ",\n  ";
   }

@@ -49,29 +49,29 @@ std::string mode_of(const RowDiff& pair) {
   return join(words, ", ");
 }
 
-std::string shown_time(const ResultRow* row, std::optional<double> microseconds) {
+std::string shown_time(const ResultRow* row) {
   if (row == nullptr) return "";
   if (row->status != Status::ok) return std::string(name_of(row->status));
-  return format_duration(1e-6 * microseconds.value_or(row->mean_microseconds.value_or(0)));
+  return format_duration(1e-6 * row->microseconds().value_or(0));
 }
 
 Cells shown_cells(const RowDiff& row) {
   const auto percent = [](double value) { return fmt::format("{:+.1f}%", value); };
   const std::optional<Change>& change = row.change;
   const std::optional<bool> code_changed = row.code_changed();
-  const bool has_interval = change && change->judged().error > 0;
+  const bool has_interval = change && change->judged.error > 0;
   return {
       std::string(name_of(row.verdict)),
       row.row().name(),
       across_pair(row, [](const ResultRow& side) { return side.backend; }),
       mode_of(row),
-      shown_time(row.old_row, change ? std::optional(change->old_microseconds) : std::nullopt),
-      shown_time(row.new_row, change ? std::optional(change->new_microseconds) : std::nullopt),
+      shown_time(row.old_row),
+      shown_time(row.new_row),
       change ? percent(change->raw.percent()) : "",
-      change && change->corrected ? percent(change->corrected->percent()) : "",
-      has_interval
-          ? fmt::format("{:+.1f}% to {:+.1f}%", change->low_percent(), change->high_percent())
-          : "",
+      change && change->corrected_percent() ? percent(change->judged.percent()) : "",
+      has_interval ? fmt::format("{:+.1f}% to {:+.1f}%", change->judged.low_percent(),
+                                 change->judged.high_percent())
+                   : "",
       !code_changed   ? ""
       : *code_changed ? "changed"
                       : "same",
@@ -87,10 +87,20 @@ std::string diff_summary(const Diff& diff) {
     const int64_t count = diff.count(static_cast<Verdict>(i));
     if (count > 0) counts.push_back(fmt::format("{} {}", count, kVerdictNames[i]));
   }
-  const std::optional<double> mean = diff.mean_change_percent();
-  return fmt::format("Overall: {} ({}). Threshold {}%{}.", name_of(diff.overall()),
-                     join(counts, ", "), diff.threshold_percent,
-                     mean ? fmt::format("; geometric mean change in time {:+.1f}%", *mean) : "");
+  constexpr size_t kMostNamed = 3;
+  Cells slower;
+  for (const RowDiff& row : diff.rows) {
+    if (row.verdict != Verdict::slower || !row.change || slower.size() > kMostNamed) continue;
+    slower.push_back(
+        slower.size() == kMostNamed
+            ? fmt::format("and {} more", diff.count(Verdict::slower) - kMostNamed)
+            : fmt::format("{} {:+.1f}%", row.row().name(), row.change->judged.percent()));
+  }
+  const std::optional<Estimate> mean = diff.mean_change();
+  return fmt::format(
+      "Overall: {} ({}). {}Threshold {}%{}.", name_of(diff.overall()), join(counts, ", "),
+      slower.empty() ? "" : "Slower: " + join(slower, ", ") + ". ", diff.threshold_percent,
+      mean ? "; geometric mean change in time of all rows " + change_text(*mean) : "");
 }
 
 std::string diff_table(const Diff& diff) {
@@ -113,7 +123,7 @@ std::string diff_markdown(const Diff& diff) {
     const Cells& cells = lines.emplace_back(shown_cells(row));
     for (size_t i = 0; i < cells.size(); ++i) is_used[i] = is_used[i] || !cells[i].empty();
   }
-  std::string text = fmt::format("**{}**\n\n", diff_summary(diff));
+  std::string text = fmt::format("**{}**\n\n", markdown_text(diff_summary(diff)));
   for (const std::string& notice : diff.notices) text += markdown_text(notice) + "\n\n";
   for (const Cells& cells : lines) {
     for (size_t i = 0; i < cells.size(); ++i) {

@@ -30,13 +30,13 @@ std::string lacking_cpu_flags(std::vector<std::string> flags) {
   return join(flags, ", ");
 }
 
-// `margin` is the half-width of the logarithm's 95% interval.
-ExpectationResult at_least(double bound, double found, double margin, std::string_view unit) {
-  const double high = found * std::exp(margin);
-  std::string text =
-      fmt::format("found {:.4g}{} ({:.4g} to {:.4g})", found, unit, found / std::exp(margin), high);
-  if (found < bound && high >= bound) return skipped_for(text + ", too close to tell");
-  return {found >= bound ? Outcome::met : Outcome::unmet, text};
+ExpectationResult at_least(double bound, const Estimate& found, std::string_view unit) {
+  const std::string text = fmt::format("found {:.4g}{} ({:.4g} to {:.4g})", found.figure(), unit,
+                                       found.low(), found.high());
+  const Estimate shortfall = Estimate{std::log(bound)} - found;
+  if (shortfall.value <= 0) return {Outcome::met, text};
+  if (judge_change(shortfall, 0, 1) == Verdict::slower) return {Outcome::unmet, text};
+  return skipped_for(text + ", too close to tell");
 }
 
 ExpectationResult check_error(const ResultRow& row, double bound) {
@@ -47,29 +47,28 @@ ExpectationResult check_error(const ResultRow& row, double bound) {
 
 ExpectationResult check_roofline(const ResultRow& row, double bound) {
   if (!row.roofline_percent) return skipped_for("no roofline is known for this row");
-  return at_least(bound, *row.roofline_percent, std::log1p(row.noise_percent.value_or(0) / 100),
+  return at_least(bound, Estimate::of(*row.roofline_percent, row.noise_percent, row.processes),
                   "%");
 }
 
 ExpectationResult check_speedup(const ResultRow& row, std::span<const ResultRow> rows,
                                 const std::string& over, double bound) {
+  const std::string measurement = identity_of(row, {"backend"});
   const auto is_sibling = [&](const ResultRow& other) {
-    return other.entry.problem == row.entry.problem;
+    return identity_of(other, {"backend"}) == measurement;
   };
   const auto rival = std::ranges::find_if(
       rows, [&](const ResultRow& other) { return other.backend == over && is_sibling(other); });
   if (rival == rows.end()) return skipped_for(over + " was not measured");
   if (rival->status != Status::ok) return skipped_for(why_not_ok(*rival));
   if (std::ranges::find_if(rows, is_sibling)->status != Status::ok) {  // Nothing was paired.
-    const Estimate change = change_between(row, *rival).judged();
-    return at_least(bound, std::exp(change.value), change.margin(), "x");
+    return at_least(bound, change_between(row, *rival).judged, "x");
   }
   // Both are paired with the first backend, whose own speed-up is exactly 1.
-  const auto margin = [](const ResultRow& side) {
-    return std::log(side.speedup_high.value_or(1) / side.speedup_low.value_or(1)) / 2;
-  };
-  return at_least(bound, row.speedup.value_or(1) / rival->speedup.value_or(1),
-                  std::hypot(margin(row), margin(*rival)), "x");
+  return at_least(
+      bound,
+      row.speedup_estimate().value_or(Estimate()) - rival->speedup_estimate().value_or(Estimate()),
+      "x");
 }
 
 }  // namespace

@@ -8,9 +8,17 @@
 
 namespace kb {
 
+static void to_json(nlohmann::json& json, Verdict verdict) { json = name_of(verdict); }
+static void from_json(const nlohmann::json& json, Verdict& verdict) {
+  verdict = find_verdict(json.get<std::string>()).value_or(Verdict::inconclusive);
+}
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Estimate, value, error, freedom)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Judgement, baseline, threshold_percent, verdict,
+                                                change, evidence)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunRecord::Code, spec, executable, libraries,
                                                 files_hash)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunRecord, code, slower_since, failing_since)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunRecord, code, slower_since, failing_since,
+                                                judgements, unsupported, ok_rows)
 
 namespace {
 
@@ -36,7 +44,7 @@ RunRecord read_record(const Path& run_folder) {
 }  // namespace
 
 StoredRun read_run(const Path& path, std::vector<std::string>* notices) {
-  StoredRun run{.name = path.stem(), .slower_since = read_record(path).slower_since};
+  StoredRun run{.name = path.stem(), .record = read_record(path)};
   for (const Path& file : result_files_of(path)) {
     run.files.push_back({file, read_results(file)});
     try {
@@ -57,6 +65,21 @@ std::vector<ResultRow> read_run_rows(const Path& path) {
     std::ranges::move(more, std::back_inserter(rows));
   }
   return rows;
+}
+
+std::map<std::string, Judgement> judgements_between(const Path& baseline, const Path& run) {
+  const auto folder_of = [](const Path& path) {
+    std::error_code ignored;
+    const Path real = std::filesystem::canonical(path, ignored);
+    return std::filesystem::is_directory(real, ignored) ? real : real.parent_path();
+  };
+  const Path old_folder = folder_of(baseline);
+  const Path runs = folder_of(run).parent_path();
+  if (old_folder.parent_path() != runs || !History::is_history(runs.parent_path())) return {};
+  std::map<std::string, Judgement> judgements = read_record(folder_of(run)).judgements;
+  std::erase_if(judgements,
+                [&](const auto& entry) { return entry.second.baseline != old_folder.filename(); });
+  return judgements;
 }
 
 bool History::is_history(const Path& folder) {

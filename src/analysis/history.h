@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,19 +18,14 @@ struct ResultFile {
   std::optional<Provenance> provenance;
 };
 
-// One run: a sweep's has a file for each suite and thread count.
-struct StoredRun {
-  std::string name;  // In a history, its UTC stamp.
-  std::vector<ResultFile> files;
-  // Of the rows that the sweep found slower: by identity, the run where that first appeared.
-  std::map<std::string, std::string> slower_since;
+// A sweep's last word on one row, which its summary, its report and diff all repeat.
+struct Judgement {
+  std::string baseline;  // The run.
+  double threshold_percent = 0;
+  Verdict verdict = Verdict::same;
+  Estimate change;
+  std::string evidence;  // How it was measured again, if it was.
 };
-
-// A result file, or a folder of a history's runs/, as a run. Given `notices`, a damaged provenance
-// is left out and told of there.
-StoredRun read_run(const Path& path, std::vector<std::string>* notices = nullptr);
-// Only its rows, from all of its files.
-std::vector<ResultRow> read_run_rows(const Path& path);
 
 // What a sweep noted about one of its runs.
 struct RunRecord {
@@ -44,7 +40,25 @@ struct RunRecord {
   // By identity: the run in which what is wrong with a row first appeared.
   std::map<std::string, std::string> slower_since;
   std::map<std::string, std::string> failing_since;
+  std::map<std::string, Judgement> judgements;  // By identity, for the rows that had a baseline.
+  std::set<std::string> unsupported;            // Identities.
+  int64_t ok_rows = 0;                          // Shows whether the run is still whole.
 };
+
+// One run: a sweep's has a file for each suite and thread count.
+struct StoredRun {
+  std::string name;  // In a history, its UTC stamp.
+  std::vector<ResultFile> files;
+  RunRecord record;  // Empty unless a sweep made it.
+};
+
+// A result file, or a folder of a history's runs/, as a run. Given `notices`, a damaged provenance
+// is left out and told of there.
+StoredRun read_run(const Path& path, std::vector<std::string>* notices = nullptr);
+// Only its rows, from all of its files.
+std::vector<ResultRow> read_run_rows(const Path& path);
+// What a sweep said of `run` against `baseline`. Each is a folder of runs/, or a file in one.
+std::map<std::string, Judgement> judgements_between(const Path& baseline, const Path& run);
 
 // A sweep's folder:
 //   history.json         the format and the baseline

@@ -4,7 +4,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "records/result_csv.h"
+#include "records/identity.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -12,24 +12,6 @@ namespace kb {
 namespace {
 
 using Rows = std::span<const ResultRow>;
-
-// The part of a row's identity that is not in its name.
-struct Mode {
-  std::string_view column;
-  std::string (*value)(const ResultRow&);
-};
-
-constexpr Mode kModes[] = {
-    {"backend", [](const ResultRow& row) { return row.backend; }},
-    {"target", [](const ResultRow& row) { return row.target; }},
-    {"threads",
-     [](const ResultRow& row) { return row.threads ? std::to_string(*row.threads) : ""; }},
-    {"cache", [](const ResultRow& row) { return row.cache; }},
-    {"result_dtype",
-     [](const ResultRow& row) -> std::string {
-       return row.entry.problem.result == row.entry.problem.dtype ? "default" : "raw";
-     }},
-};
 
 std::vector<std::string> values_in(Rows rows, std::string (*value)(const ResultRow&)) {
   std::set<std::string> values;
@@ -52,37 +34,35 @@ std::string listed(std::vector<std::string> values) {
 
 void check_columns(const std::vector<std::string>& across) {
   std::vector<std::string> columns;
-  for (const Mode& mode : kModes) columns.emplace_back(mode.column);
+  for (const Mode& mode : identity_modes()) columns.emplace_back(mode.column);
   for (const std::string& column : across) {
     if (std::ranges::count(columns, column) > 0) continue;
     throw Error("cannot compare across '{}'; the choices are: {}", column, join(columns, ", "));
   }
 }
 
-// Those in which two rows must agree.
-std::vector<Mode> binding_modes(Rows old_rows, Rows new_rows,
-                                const std::vector<std::string>& across,
-                                std::vector<std::string>& notices) {
-  std::vector<Mode> modes;
-  for (const Mode& mode : kModes) {
-    const std::vector<std::string> before = values_in(old_rows, mode.value);
-    const std::vector<std::string> after = values_in(new_rows, mode.value);
-    if (before.empty() || after.empty()) continue;
-    const bool binds = std::ranges::count(across, mode.column) == 0;
-    if (binds) modes.push_back(mode);
-    if (before == after) continue;
-    notices.push_back(fmt::format(
-        "The files differ in {}: {} against {}. {}", mode.column, listed(before), listed(after),
-        binds ? fmt::format("Rows that differ in it are paired only with --across {}.", mode.column)
+// Those in which two rows may differ.
+std::vector<std::string> free_modes(Rows old_rows, Rows new_rows, std::vector<std::string> across,
+                                    std::vector<std::string>& notices) {
+  const auto kind_of_result = [](const ResultRow& row) -> std::string {
+    return row.entry.problem.result == row.entry.problem.dtype ? "default" : "raw";
+  };
+  for (const Mode& mode : identity_modes()) {
+    // The result's type also follows the dtype, which is no difference in mode.
+    const auto value = mode.column == "result_dtype" ? +kind_of_result : mode.value;
+    const std::vector<std::string> before = values_in(old_rows, value);
+    const std::vector<std::string> after = values_in(new_rows, value);
+    if (before.empty() || after.empty()) {
+      across.emplace_back(mode.column);
+    } else if (before != after) {
+      notices.push_back(fmt::format(
+          "The files differ in {}: {} against {}. {}", mode.column, listed(before), listed(after),
+          std::ranges::count(across, mode.column) == 0
+              ? fmt::format("Rows that differ in it are paired only with --across {}.", mode.column)
               : "Rows are paired across it, as asked."));
+    }
   }
-  return modes;
-}
-
-std::string key_of(const ResultRow& row, const std::vector<Mode>& modes) {
-  std::string key = row.name() + row.entry.problem.layout();
-  for (const Mode& mode : modes) key.append("\n").append(mode.value(row));
-  return key;
+  return across;
 }
 
 // Where a file repeats a row, the first stands for all, unless a later one failed.
@@ -96,7 +76,7 @@ void fold_repeat(const ResultRow*& kept, const ResultRow& repeat, int64_t& repea
 Matching match_rows(Rows old_rows, Rows new_rows, const std::vector<std::string>& across) {
   check_columns(across);
   Matching matching;
-  const std::vector<Mode> modes = binding_modes(old_rows, new_rows, across, matching.notices);
+  const std::vector<std::string> modes = free_modes(old_rows, new_rows, across, matching.notices);
   int64_t repeats = 0;
 
   struct Partner {
@@ -106,7 +86,7 @@ Matching match_rows(Rows old_rows, Rows new_rows, const std::vector<std::string>
   std::vector<Partner> partners;
   std::unordered_map<std::string, size_t> places(2 * old_rows.size());
   for (const ResultRow& row : old_rows) {
-    const auto [place, is_new] = places.try_emplace(key_of(row, modes), partners.size());
+    const auto [place, is_new] = places.try_emplace(identity_of(row, modes), partners.size());
     if (is_new) {
       partners.push_back({&row});
     } else if (const ResultRow*& kept = partners[place->second].row;
@@ -121,12 +101,10 @@ Matching match_rows(Rows old_rows, Rows new_rows, const std::vector<std::string>
 
   std::vector<RowPair>& pairs = matching.pairs;
   for (const ResultRow& row : new_rows) {
-    const auto [place, is_new] = places.try_emplace(key_of(row, modes), partners.size());
+    const auto [place, is_new] = places.try_emplace(identity_of(row, modes), partners.size());
     Partner& partner = is_new ? partners.emplace_back() : partners[place->second];
     const auto twin = std::ranges::find_if(partner.pairs, [&](size_t pair) {
-      return std::ranges::all_of(kModes, [&](const Mode& mode) {
-        return mode.value(*pairs[pair].new_row) == mode.value(row);
-      });
+      return identity_of(*pairs[pair].new_row) == identity_of(row);
     });
     if (twin != partner.pairs.end()) {
       fold_repeat(pairs[*twin].new_row, row, repeats);

@@ -195,8 +195,8 @@ Command ablate_command() {
       {"--base", "SET", "The flags that every build has (default O3)", &request->base},
   };
   std::ranges::move(selection_options(request->selection), std::back_inserter(options));
-  const std::vector<std::string> unsuited = {"--target", "--device", "--resume", "--fail_if_slower",
-                                             "--Xiree_compile"};
+  const std::vector<std::string> unsuited = {"--target",         "--device",    "--resume",
+                                             "--fail_if_slower", "--threshold", "--Xiree_compile"};
   for (Option& option : run_options(request->options)) {
     if (option.names == "--backend") {
       option.help = "The compiler or source, as in compiled:cxx=clang++,source=FILE";

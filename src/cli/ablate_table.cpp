@@ -15,27 +15,27 @@ using FlagOutcomes = std::vector<FlagSeries::Outcome>;
 
 // A build's time over the first build's, as a geometric mean over the problems.
 std::string flag_effect(std::span<const FlagOutcomes> problems, size_t build) {
-  Estimate sum;
+  std::vector<Estimate> changes;
   bool identical = true;
   for (const FlagOutcomes& outcomes : problems) {
     const auto& [twin, row] = outcomes[build];
     if (row.status != Status::ok) return std::string(name_of(row.status));
+    changes.emplace_back();
     if (twin == 0) continue;
     if (!row.speedup) return "no baseline";
     identical = false;
-    sum = sum -
-          Estimate::of(*row.speedup, 100 * (*row.speedup_high / *row.speedup - 1), row.processes);
+    changes.back() = -row.speedup_estimate().value();
   }
   if (identical) return "identical code";
-  const Estimate mean = sum / static_cast<double>(problems.size());
+  const Estimate mean = mean_of(changes);
   return fmt::format("{:+.1f}% [{:+.1f}, {:+.1f}]", mean.percent(), mean.low_percent(),
                      mean.high_percent());
 }
 
 std::string flag_time(const FlagOutcomes& outcomes, size_t build) {
   const ResultRow& row = outcomes[build].row;
-  if (build > 0 || !row.mean_microseconds) return flag_effect({&outcomes, 1}, build);
-  return format_duration(*row.mean_microseconds * 1e-6);
+  if (build > 0 || !row.microseconds()) return flag_effect({&outcomes, 1}, build);
+  return format_duration(*row.microseconds() * 1e-6);
 }
 
 // Equal operands give equal errors, so this needs no interval.

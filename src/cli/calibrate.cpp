@@ -50,9 +50,9 @@ ExitCode calibrate_machine(const CalibrateRequest& request) {
   }
 
   tell("Measuring " + this_machine().cpu_name + "; keep it idle for a few seconds");
-  Placement placement(Placement::file_for(threads));
-  const Peaks all = machine_peaks({.threads = threads}, placement, true);
-  const Peaks one = threads == 1 ? all : machine_peaks({.threads = 1}, placement, true);
+  QuietStandard standard(QuietStandard::file_for(threads));
+  const Peaks all = machine_peaks({.threads = threads}, standard, true);
+  const Peaks one = threads == 1 ? all : machine_peaks({.threads = 1}, standard, true);
   const std::string rates = native::rates_text(native::calibrate(one, all, threads));
   make_directories(path.parent_path());
   replace_file(path, rates);

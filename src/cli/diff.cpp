@@ -47,6 +47,9 @@ DiffSettings diff_settings(const DiffOptions& options) {
   if (!options.old_backend.empty() || !options.new_backend.empty()) {
     settings.across.emplace_back("backend");
   }
+  if (settings.across.empty() && settings.correct_drift) {
+    settings.judgements = judgements_between(options.old_path, options.new_path);
+  }
   return settings;
 }
 

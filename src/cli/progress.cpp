@@ -19,8 +19,8 @@ std::string one_line(const std::vector<ResultRow>& rows) {
   std::vector<std::string> parts;
   for (const ResultRow& row : rows) {
     const std::string label = rows.size() > 1 ? row.backend + " " : "";
-    parts.push_back(label + (row.mean_microseconds ? format_duration(*row.mean_microseconds * 1e-6)
-                                                   : std::string(name_of(row.status))));
+    parts.push_back(label + (row.microseconds() ? format_duration(*row.microseconds() * 1e-6)
+                                                : std::string(name_of(row.status))));
   }
   return fmt::format("{}: {}", rows[0].name(), join(parts, ", "));
 }
@@ -86,7 +86,7 @@ void Progress::begin_problem(const Problem& problem, const Schedule& schedule) {
   constexpr size_t kBarWidth = 20;
   const std::string bar(static_cast<size_t>(kBarWidth * schedule.share_done()), '#');
   std::string line = fmt::format(
-      "[{:-<{}}] {}/{}, {} left  {}", bar, kBarWidth, schedule.steps_passed() + 1, schedule.steps(),
+      "[{:-<{}}] {}/{}, {} left  {}", bar, kBarWidth, schedule.steps_begun() + 1, schedule.steps(),
       format_duration(std::max(1.0, std::round(schedule.seconds_left()))), problem.name());
   winsize window{};
   if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {
@@ -100,7 +100,7 @@ void Progress::begin_problem(const Problem& problem, const Schedule& schedule) {
 void Progress::end_problem(const std::vector<ResultRow>& rows, const Schedule& schedule) {
   erase_bar();
   if (!on_terminal_ || std::ranges::any_of(rows, is_failure, &ResultRow::status)) {
-    tell(fmt::format("[{}/{}] {}", schedule.steps_passed(), schedule.steps(), one_line(rows)));
+    tell(fmt::format("[{}/{}] {}", schedule.steps_ended(), schedule.steps(), one_line(rows)));
   }
 }
 

@@ -23,32 +23,53 @@ struct RunRequest {
   bool build_info = false;
 };
 
-// Every failure on a line of its own; skips grouped by their reason.
-std::string troubles(const SessionResult& result) {
+// Every failure on a line of its own; other notes grouped by their text.
+std::string notes_on(std::span<const ResultRow> rows) {
   std::string text;
-  std::map<std::string, int64_t> skipped;
-  for (const ResultRow& row : result.rows) {
-    if (row.status == Status::unsupported) ++skipped[fmt::format("{}: {}", row.backend, row.note)];
-    if (!is_failure(row.status)) continue;
-    text += fmt::format("FAILED {} on {}: {}: {}\n", row.name(), row.backend, name_of(row.status),
-                        row.note);
-  }
-  for (const auto& [reason, rows] : skipped) {
-    text += fmt::format("Skipped {} on {}\n", counted(rows, "row"), reason);
-  }
-  const auto list = [&](const char* verdict, const std::vector<size_t>& rows) {
-    for (const size_t i : rows) {
-      const ResultRow& row = result.rows[i];
-      text += fmt::format("{} {} on {}", verdict, row.name(), row.backend);
-      text += !row.speedup
-                  ? ": " + row.note + '\n'
-                  : fmt::format(": {:+.1f}% time [{:+.1f}%, {:+.1f}%]\n", 100 / *row.speedup - 100,
-                                100 / *row.speedup_high - 100, 100 / *row.speedup_low - 100);
+  std::map<std::pair<Status, std::string>, std::vector<std::string>> groups;
+  for (const ResultRow& row : rows) {
+    if (is_failure(row.status)) {
+      text += fmt::format("FAILED {} on {}: {}: {}\n", row.name(), row.backend, name_of(row.status),
+                          row.note);
+    } else if (!row.note.empty()) {
+      groups[{row.status, fmt::format("{}: {}", row.backend, row.note)}].push_back(row.name());
     }
-  };
-  list("SLOWER", result.slower);
-  list("Inconclusive", result.unresolved);
+  }
+  for (const auto& [key, names] : groups) {
+    const bool is_ok = key.first == Status::ok;
+    text += fmt::format("{} {} on {}\n", is_ok ? "Note on" : "Skipped",
+                        is_ok && names.size() == 1 ? names[0] : counted(std::ssize(names), "row"),
+                        key.second);
+  }
   return text;
+}
+
+struct GateResult {
+  std::string text;
+  ExitCode code = ExitCode::done;
+};
+
+GateResult judge_gate(std::span<const ResultRow> rows, const Session& session) {
+  GateResult gate;
+  for (size_t i = 0; i < rows.size() && session.settings.is_gate; ++i) {
+    const ResultRow& row = rows[i];
+    const auto add = [&](std::string_view word, const std::string& reason, ExitCode code) {
+      gate.text += fmt::format("{} {} on {}: {}\n", word, row.name(), row.backend, reason);
+      gate.code = std::max(gate.code, code);
+    };
+    const std::optional<Estimate> speedup = row.speedup_estimate();
+    const std::string reason = speedup ? "time " + change_text(-*speedup) : row.note;
+    if (row.status == Status::unsupported &&
+        rows[i - i % session.backends.size()].status == Status::ok) {
+      add("MISSING", "the baseline runs it, but " + row.note, ExitCode::failed_rows);
+    } else if (row.verdict == Verdict::slower) {
+      add("SLOWER", reason, ExitCode::slower);
+    } else if (row.verdict == Verdict::inconclusive &&
+               (!speedup || may_be_slower(-*speedup, session.settings.threshold_percent))) {
+      add("Inconclusive", reason, ExitCode::done);
+    }
+  }
+  return gate;
 }
 
 ExitCode measure(const RunRequest& request) {
@@ -64,10 +85,11 @@ ExitCode measure(const RunRequest& request) {
   const auto ok = std::ranges::count(rows, Status::ok, &ResultRow::status);
   const auto failed = std::ranges::count_if(rows, is_failure, &ResultRow::status);
   const auto skipped = std::ssize(rows) - ok - failed;
+  const GateResult gate = judge_gate(rows, session);
   std::string text;
   for (const std::string& part :
-       {rows_table(rows), speedup_summary(rows),
-        session.selected.is_workload ? workload_summary(rows) : "", troubles(result)}) {
+       {rows_table(rows), speedup_summary(rows, session.settings.threshold_percent),
+        session.selected.is_workload ? workload_summary(rows) : "", notes_on(rows) + gate.text}) {
     if (!part.empty()) text += '\n' + part;
   }
   text += fmt::format("\n{} checked and ok, {} failed, {} skipped, in {}", counted(ok, "row"),
@@ -78,13 +100,13 @@ ExitCode measure(const RunRequest& request) {
     print(fmt::format("{}\nResults: {}\n", text, result.path.string()));
   }
 
-  if (failed > 0) return ExitCode::failed_rows;
+  if (failed > 0 || gate.code == ExitCode::failed_rows) return ExitCode::failed_rows;
   if (ok == 0) throw Error("nothing was measured: every row is unsupported");
   const auto paired = [](const ResultRow& row) { return row.speedup.has_value(); };
   if (request.options.fail_if_slower && std::ranges::none_of(rows, paired)) {
     throw Error("--fail_if_slower had nothing to judge: no problem was paired with the baseline");
   }
-  return result.slower.empty() ? ExitCode::done : ExitCode::slower;
+  return gate.code;
 }
 
 ExitCode run_request(const RunRequest& request) {

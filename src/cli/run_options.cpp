@@ -43,6 +43,9 @@ std::vector<Option> run_options(RunOptions& options) {
        &options.iterations},
       {"--timeout", "SECONDS", "The limit on one call (default: grows with the problem)",
        &options.timeout},
+      {"--threshold", "PCT",
+       "The change in time that counts, in the verdicts on later backends (default 5)",
+       &options.threshold},
       {"--fail_if_slower", "PCT",
        "Exit 1 if a later backend is confirmed slower than the first by more than PCT",
        &options.fail_if_slower},
@@ -59,6 +62,10 @@ Session make_session(const Selection& selection, const RunOptions& options) {
   require_range("--iterations", options.iterations, 1, 1e6);
   require_range("--timeout", options.timeout, 1e-6, 1e7);
   require_range("--fail_if_slower", options.fail_if_slower, 0, 1e6);
+  require_range("--threshold", options.threshold, 0, 1e6);
+  if (options.fail_if_slower && options.threshold) {
+    throw Error("--fail_if_slower sets the threshold too: leave out --threshold");
+  }
   if (options.resume && (options.output.empty() || options.output == "-")) {
     throw Error("--resume needs -o FILE, the file that the interrupted run was writing");
   }
@@ -75,7 +82,9 @@ Session make_session(const Selection& selection, const RunOptions& options) {
       .seed = options.seed.value_or(1),
       .iterations = options.iterations,
       .timeout_seconds = options.timeout,
-      .fail_if_slower = options.fail_if_slower};
+      .threshold_percent =
+          options.fail_if_slower.value_or(options.threshold.value_or(kDefaultThresholdPercent)),
+      .is_gate = options.fail_if_slower.has_value()};
   session.output = {options.output, options.resume, selection.raw_accumulators,
                     session.selected.files};
   for (const BackendSpec& spec : session.backends) {

@@ -21,6 +21,7 @@ struct RunOptions {
   std::optional<int64_t> seed;
   std::optional<int64_t> iterations;
   std::optional<double> timeout;
+  std::optional<double> threshold;
   std::optional<double> fail_if_slower;
   std::string dump_dir;
   std::vector<std::string> iree_flags;

@@ -26,12 +26,16 @@ std::string speedup_text(double value, double low, double high) {
   return fmt::format("{:.3f}x [{:.3f}, {:.3f}]", value, low, high);
 }
 
-std::string standing(double low, double high) {
-  return low > 1 ? "faster" : high < 1 ? "slower" : "level";
+// Only where it stands out.
+std::string tail_text(const ResultRow& row) {
+  constexpr double kLongTail = 2;
+  const double tail = row.tail_microseconds.value_or(0);
+  const bool is_long = row.quiet_samples > 0 && tail > kLongTail * row.microseconds().value_or(0);
+  return is_long ? format_duration(tail * 1e-6) : "";
 }
 
 double total_seconds(const ResultRow& row) {
-  return *row.mean_microseconds * 1e-6 * static_cast<double>(row.entry.count);
+  return row.microseconds().value_or(0) * 1e-6 * static_cast<double>(row.entry.count);
 }
 
 }  // namespace
@@ -43,18 +47,20 @@ std::string rows_table(std::span<const ResultRow> rows) {
                {"backend"},
                {"time", kRight},
                {"noise", kRight},
+               {""},
+               {"tail", kRight},
                {"Gop/s", kRight},
                {"roofline", kRight},
                {"ns/element", kRight},
                {"RMS error", kRight},
                {"speed-up", kRight},
-               {""},
+               {"verdict"},
                {"check"},
                {"kernel"}});
   for (const ResultRow& row : rows) {
     const Problem& problem = row.entry.problem;
-    const bool timed = row.mean_microseconds.has_value();
-    const double seconds = row.mean_microseconds.value_or(0) * 1e-6;
+    const bool timed = row.microseconds().has_value();
+    const double seconds = row.microseconds().value_or(0) * 1e-6;
     const bool epilogue = timed && !problem.epilogue.empty();
     table.add({
         row.name(),
@@ -62,13 +68,15 @@ std::string rows_table(std::span<const ResultRow> rows) {
         several ? row.backend : "",
         timed ? format_duration(seconds) : "",
         row.noise_percent ? fmt::format("{:.1f}%", *row.noise_percent) : "",
+        row.quiet_samples == 0 ? "no quiet samples" : "",
+        tail_text(row),
         timed ? fmt::format("{:.1f}", problem.operations() / seconds / 1e9) : "",
         row.roofline_percent ? fmt::format("{:.0f}%", *row.roofline_percent) : "",
         epilogue ? fmt::format("{:.3f}", seconds * 1e9 / (problem.batch * problem.m * problem.n))
                  : "",
         epilogue && row.rms_error ? fmt::format("{:.2e}", *row.rms_error) : "",
         row.speedup ? speedup_text(*row.speedup, *row.speedup_low, *row.speedup_high) : "",
-        row.speedup ? standing(*row.speedup_low, *row.speedup_high) : "",
+        std::string(row.verdict ? name_of(*row.verdict) : ""),
         std::string(name_of(row.status)),
         row.kernel,
     });
@@ -76,31 +84,32 @@ std::string rows_table(std::span<const ResultRow> rows) {
   return table.text();
 }
 
-std::string speedup_summary(std::span<const ResultRow> rows) {
+std::string speedup_summary(std::span<const ResultRow> rows, double threshold_percent) {
+  using enum Verdict;
   const std::vector<std::string> labels = labels_of(rows);
   if (labels.size() < 2) return "";
   Table table({{"against " + labels[0]},
                {"geometric mean [95%]", kRight},
-               {""},
+               {fmt::format("verdict at {}%", threshold_percent)},
                {"faster", kRight},
-               {"level", kRight},
-               {"slower", kRight}});
+               {"same", kRight},
+               {"slower", kRight},
+               {"inconclusive", kRight}});
   for (const std::string& label : labels) {
-    Estimate sum;
-    int count = 0;
-    std::map<std::string, int> tally;
+    std::vector<Estimate> speedups;
+    std::map<Verdict, int> tally;
     for (const ResultRow& row : rows) {
-      if (row.backend != label || !row.speedup) continue;
-      sum = sum +
-            Estimate::of(*row.speedup, 100 * (*row.speedup_high / *row.speedup - 1), row.processes);
-      ++count;
-      ++tally[standing(*row.speedup_low, *row.speedup_high)];
+      const std::optional<Estimate> speedup = row.speedup_estimate();
+      if (row.backend != label || !speedup) continue;
+      speedups.push_back(*speedup);
+      ++tally[row.verdict.value_or(inconclusive)];
     }
-    if (count == 0) continue;
-    const Estimate mean = sum / count;
+    if (speedups.empty()) continue;
+    const Estimate mean = mean_of(speedups);
     table.add({label, speedup_text(mean.figure(), mean.low(), mean.high()),
-               standing(mean.low(), mean.high()), std::to_string(tally["faster"]),
-               std::to_string(tally["level"]), std::to_string(tally["slower"])});
+               std::string(name_of(judge_change(-mean, threshold_percent, 1))),
+               std::to_string(tally[faster]), std::to_string(tally[same]),
+               std::to_string(tally[slower]), std::to_string(tally[inconclusive])});
   }
   return table.text();
 }
@@ -116,7 +125,7 @@ std::string workload_summary(std::span<const ResultRow> rows) {
     std::vector<const ResultRow*> timed;
     double total = 0;
     for (const ResultRow& row : rows) {
-      if (row.backend != label || !row.mean_microseconds) continue;
+      if (row.backend != label || !row.microseconds()) continue;
       timed.push_back(&row);
       total += total_seconds(row);
     }

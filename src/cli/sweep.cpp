@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 
 #include "analysis/report/report.h"
@@ -10,6 +11,7 @@
 #include "cli/sweep_file.h"
 #include "cli/sweep_summary.h"
 #include "support/error.h"
+#include "support/process.h"
 #include "support/text.h"
 
 namespace kb {
@@ -71,7 +73,7 @@ ExitCode run_sweep_command(const SweepOptions& options) {
                   *(verbose ? std::make_unique<Progress>() : std::make_unique<SessionListener>()));
     for (size_t i = 0; verbose && i < file.parts.size(); ++i) {
       print(fmt::format("{}\n{}{}\n", file.parts[i].name, rows_table(outcome.rows[i]),
-                        speedup_summary(outcome.rows[i])));
+                        speedup_summary(outcome.rows[i], file.parts[i].threshold_percent())));
     }
     print(sweep_summary(outcome, writer.history(), verbose));
     code = sweep_exit_code(outcome);
@@ -79,6 +81,15 @@ ExitCode run_sweep_command(const SweepOptions& options) {
   }
   const bool has_report = refresh_report(writer.history(), options.file, verbose);
   return has_report || code != ExitCode::done ? code : ExitCode::cannot_run;
+}
+
+// Cron mails only what is printed, and silence would read as a pass.
+ExitCode run_and_tell_of_signal(const SweepOptions& options) try {
+  return run_sweep_command(options);
+} catch (const Interrupted& interrupt) {
+  tell(fmt::format("The sweep {} was ended by SIG{} before it gave a verdict.", options.file,
+                   sigabbrev_np(interrupt.signal)));
+  throw;
 }
 
 }  // namespace
@@ -103,7 +114,7 @@ Command sweep_command() {
               {"--run", "NAME", "With --accept: this stored run in place of the latest",
                &options->run},
           },
-      .run = [options] { return run_sweep_command(*options); },
+      .run = [options] { return run_and_tell_of_signal(*options); },
   };
 }
 

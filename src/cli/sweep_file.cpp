@@ -23,7 +23,6 @@ struct SuiteKeys {
   Selection selection;
   RunOptions run;
   std::vector<std::string> threads = {"all"};
-  std::optional<double> threshold;
 
   std::vector<Option> options() {
     std::vector<Option> all = selection_options(selection);
@@ -34,7 +33,6 @@ struct SuiteKeys {
              name == "--fail_if_slower";
     });
     all.push_back({.names = "--threads", .target = &threads});
-    all.push_back({.names = "--threshold", .target = &threshold});
     return all;
   }
 };
@@ -106,8 +104,7 @@ SweepPart make_part(const std::string& name, SuiteKeys keys, const std::string& 
   if (!keys.run.threads && threads != "all") {
     throw Error("threads must be numbers or \"all\", not '{}'", threads);
   }
-  SweepPart part{name, make_session(keys.selection, keys.run), keys.run.backends,
-                 keys.threshold.value_or(kDefaultThresholdPercent)};
+  SweepPart part{name, make_session(keys.selection, keys.run), keys.run.backends};
   if (part.specs.empty()) part.specs = {part.session.backends.front().label};
   const auto is_plain = [](unsigned char byte) {
     return std::isalnum(byte) != 0 || byte == '-' || byte > 127;

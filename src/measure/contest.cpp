@@ -4,6 +4,7 @@
 #include <memory>
 #include <random>
 
+#include "measure/placement.h"
 #include "measure/worker.h"
 #include "support/text.h"
 
@@ -17,151 +18,215 @@ double default_call_limit(const Problem& problem) {
 
 class Round {
  public:
-  Round(const Problem& problem, std::span<Contestant> contestants, const MeasureSettings& settings,
-        Sampler& sampler)
-      : problem_(problem),
+  Round(Contest& contest, const MeasureSettings& settings, const Workers& workers,
+        QuietStandard& standard)
+      : contest_(contest),
+        sampler_(contest.sampler),
         settings_(settings),
-        sampler_(sampler),
-        call_limit_(settings.timeout_seconds.value_or(default_call_limit(problem))) {
-    for (Contestant& contestant : contestants) {
+        standard_(standard),
+        call_limit_(settings.timeout_seconds.value_or(default_call_limit(contest.problem))) {
+    sampler_.begin_round();
+    for (Contestant& contestant : contest.contestants) {
       if (!contestant.ok()) continue;
       contestant.rounds.emplace_back();
-      players_.push_back(std::make_unique<Player>(contestant, settings.setup));
+      players_.push_back({&contestant, workers.start(contestant.spec, settings.setup)});
     }
   }
 
-  // False if no backend is left.
-  bool play(Placement& placement) {
-    sampler_.begin_round();
+  void play() {
     prepare();
-    if (backends_left()) placement.wait_until_usual([this] { return core_latency(); });
-    const Sampler::Calls first = take_turn(Request::Kind::first_call, "making the first call");
-    for (const auto& player : players_) player->first = player->latest;
-    sampler_.record_first_calls(first);
-
-    while (backends_left() && sampler_.wants_turn()) {
-      keep(&Player::latest, take_turn(Request::Kind::sample, "being timed"));
+    const Turn first = checked_calls(Request::Kind::first_call, "making the first call");
+    sampler_.record_first_calls(first.calls);
+    while (contest_.has_backends() && sampler_.wants_turn()) {
+      const Turn turn = take_turn([](const Contestant&) { return true; });
+      if (sampler_.record_turn(turn.calls, turn.lost_share)) keep(turn);
     }
-    const bool last_counts = sampler_.last_calls_count();
-    const Sampler::Calls last = take_turn(Request::Kind::last_call, "making the last call");
-    if (last_counts) keep(&Player::latest, last);
-    if (sampler_.first_calls_count(last)) keep(&Player::first, first);
-    const bool any_left = backends_left();
+    const auto lacks_quiet = [this](const Contestant& one) { return wants_extra_turn(one); };
+    while (contest_.has_backends() && std::ranges::any_of(contest_.contestants, lacks_quiet)) {
+      keep(take_turn(lacks_quiet));
+    }
+    const Turn last = checked_calls(Request::Kind::last_call, "making the last call");
+    if (sampler_.first_calls_count(last.calls)) keep(first);
+    if (sampler_.last_calls_count()) {
+      keep(last);
+      sampler_.record_turn(last.calls, 0);
+    }
+
+    Rounds samples;
+    for (const Player& player : players_) samples.push_back(player.contestant->rounds.back());
+    standard_.learn_placement(median_core_latency(all_samples(samples)));
     players_.clear();
     sampler_.end_round();
-    return any_left;
   }
 
  private:
   struct Player {
-    Player(Contestant& who, const BackendSetup& setup) : contestant(who), worker(who.spec, setup) {}
-    Contestant& contestant;
-    Worker worker;
-    Sample first;
-    Sample latest;
+    Contestant* contestant;
+    Workers::Ask ask;
   };
-
-  bool backends_left() const {
-    return std::ranges::any_of(players_,
-                               [](const auto& player) { return !player->contestant.is_control; });
-  }
+  struct Turn {
+    std::vector<std::pair<Contestant*, Sample>> samples;
+    Sampler::Calls calls;
+    double lost_share = 0;  // The most that a backend lost.
+  };
 
   // Puts a request to each player in random order, and drops those that fail.
   void ask_each(const std::function<Reply(Player&)>& ask) {
     static std::mt19937 random{std::random_device()()};
     std::ranges::shuffle(players_, random);
-    for (auto& player : players_) {
-      const Reply reply = ask(*player);
-      player->contestant.checking_seconds += reply.checking_seconds;
+    for (Player& player : players_) {
+      const Reply reply = ask(player);
+      player.contestant->checking_seconds += reply.checking_seconds;
       if (reply.status == Status::ok) continue;
-      Reply& outcome = player->contestant.outcome;
+      Reply& outcome = player.contestant->outcome;
       outcome.status = reply.status;
       outcome.note = reply.note;
       if (!reply.code_hash.empty()) outcome.code_hash = reply.code_hash;
-      player.reset();
+      player.ask = nullptr;
     }
-    std::erase(players_, nullptr);
+    std::erase_if(players_, [](const Player& player) { return !player.ask; });
   }
 
   void prepare() {
     constexpr double kCompileSeconds = 600;
+    const bool is_first = sampler_.rounds() == 0;
     ask_each([&](Player& player) {
-      const Request request{.kind = player.contestant.is_control ? Request::Kind::prepare_control
-                                                                 : Request::Kind::prepare,
-                            .problems = {problem_},
-                            .seed = settings_.seed};
-      Reply reply = player.worker.ask(request, "preparing", kCompileSeconds + checking_seconds());
-      if (reply.status == Status::ok) player.contestant.outcome = reply;
+      const Request request{.kind = player.contestant->is_control ? Request::Kind::prepare_control
+                                                                  : Request::Kind::prepare,
+                            .problems = {contest_.problem},
+                            .seed = settings_.seed,
+                            .thorough = is_first};
+      Reply reply = player.ask(request, "preparing", kCompileSeconds + checking_seconds());
+      if (reply.status == Status::ok && is_first) player.contestant->outcome = reply;
       return reply;
     });
-  }
-
-  double core_latency() {
-    for (const auto& player : players_) {
-      if (player->contestant.is_control) return player->worker.core_latency();
-    }
-    return 0;
   }
 
   double checking_seconds() const {
-    return (settings_.setup.cold_cache ? 10 : 1) + static_cast<double>(problem_.bytes()) / 50e6;
+    return (settings_.setup.cold_cache ? 10 : 1) +
+           static_cast<double>(contest_.problem.bytes()) / 50e6;
   }
 
-  Sampler::Calls take_turn(Request::Kind kind, std::string_view activity) {
-    Sampler::Calls calls{HUGE_VAL, 0, 0};
-    ask_each([&](Player& player) -> Reply {
-      const Request sample{.kind = Request::Kind::sample, .seconds = sampler_.sample_seconds()};
-      if (player.contestant.is_control) {
-        Reply reply = player.worker.ask(sample, activity, 60);
-        player.latest = reply.sample;
-        return reply;
-      }
-      Reply reply = player.worker.ask(kind == Request::Kind::sample ? sample : Request{kind},
-                                      activity, call_limit_ + checking_seconds());
+  Reply ask_for_calls(Player& player, const Request& request, std::string_view activity,
+                      Turn& turn) {
+    constexpr double kControlSeconds = 60;
+    Contestant& contestant = *player.contestant;
+    Reply reply =
+        player.ask(request, activity,
+                   contestant.is_control ? kControlSeconds : call_limit_ + checking_seconds());
+    if (reply.status != Status::ok) return reply;
+    std::vector<Sample> samples = reply.more_samples;
+    samples.insert(samples.begin(), reply.sample);
+    standard_.learn_widths(samples);
+    for (const Sample& sample : samples) turn.samples.emplace_back(&contestant, sample);
+    if (contestant.is_control) return reply;
+
+    const Sample best = std::ranges::min(samples, {}, &Sample::seconds);
+    if (best.seconds * (1 - best.lost_share) > call_limit_) {
+      return {Status::timeout,
+              fmt::format("a call took {}, and the limit is {}", format_duration(best.seconds),
+                          format_duration(call_limit_))};
+    }
+    // Choosing one backend's samples by their probes, and not another's, would favour it.
+    if (request.kind == Request::Kind::sample && best.threads == 0 && best.lost_share == 0) {
+      sampler_.do_without_probes();
+    }
+    turn.lost_share = std::max(turn.lost_share, best.lost_share);
+    turn.calls = {std::min(turn.calls.shortest_seconds, best.seconds),
+                  std::max(turn.calls.slowest_seconds, best.seconds),
+                  turn.calls.total_seconds + best.seconds};
+    return reply;
+  }
+
+  Turn take_turn(const std::function<bool(const Contestant&)>& takes_part) {
+    const Request request{.kind = Request::Kind::sample,
+                          .seconds = sampler_.sample_seconds(),
+                          .turn_seconds = sampler_.turn_seconds()};
+    Turn turn;
+    ask_each([&](Player& player) {
+      return takes_part(*player.contestant) ? ask_for_calls(player, request, "being timed", turn)
+                                            : Reply();
+    });
+    return turn;
+  }
+
+  Turn checked_calls(Request::Kind kind, std::string_view activity) {
+    Turn turn;
+    if (kind == Request::Kind::last_call && sampler_.last_calls_count()) {
+      turn = take_turn(&Contestant::is_control);
+    }
+    ask_each([&](Player& player) {
+      if (player.contestant->is_control) return Reply();
+      Reply reply = ask_for_calls(player, {kind}, activity, turn);
+      Reply& outcome = player.contestant->outcome;
       if (reply.status != Status::ok) return reply;
-      const double seconds = reply.sample.seconds;
-      if (seconds > call_limit_) {
-        return {Status::timeout,
-                fmt::format("a call took {}, and the limit is {}", format_duration(seconds),
-                            format_duration(call_limit_))};
+      outcome.rms_error = reply.rms_error;
+      if (kind == Request::Kind::last_call && sampler_.rounds() == 0) {
+        outcome.note = join_notes(outcome.note, reply.note);
       }
-      player.latest = reply.sample;
-      if (kind != Request::Kind::sample) player.contestant.outcome.rms_error = reply.rms_error;
-      calls = {std::min(calls.shortest_seconds, seconds), std::max(calls.slowest_seconds, seconds),
-               calls.total_seconds + seconds};
       return reply;
     });
-    return calls;
+    return turn;
   }
 
-  void keep(Sample Player::*which, Sampler::Calls calls) {
-    bool disturbed = false;
-    for (const auto& player : players_) {
-      const Sample& sample = (*player).*which;
-      player->contestant.rounds.back().push_back(sample);
-      disturbed |= sample.lost_share > kDisturbedShare;
+  bool wants_extra_turn(const Contestant& contestant) const {
+    if (!contestant.ok()) return false;
+    int64_t count = 0;
+    double seconds = 0;
+    for (const Sample& sample : contestant.rounds.back()) {
+      if (standard_.disturbance_of(sample) != Disturbance::none) continue;
+      ++count;
+      seconds += sample.seconds * static_cast<double>(sample.calls);
     }
-    sampler_.record_turn(calls, disturbed);
+    return sampler_.wants_extra_turn(count, seconds);
   }
 
-  const Problem& problem_;
-  const MeasureSettings& settings_;
+  void keep(const Turn& turn) {
+    ++turns_;
+    for (auto [contestant, sample] : turn.samples) {
+      sample.turn = turns_;
+      contestant->rounds.back().push_back(sample);
+    }
+  }
+
+  Contest& contest_;
   Sampler& sampler_;
+  const MeasureSettings& settings_;
+  QuietStandard& standard_;
   double call_limit_;
-  std::vector<std::unique_ptr<Player>> players_;
+  std::vector<Player> players_;
+  int64_t turns_ = 0;
 };
 
 }  // namespace
 
-void run_contest(const Problem& problem, std::span<Contestant> contestants,
-                 const MeasureSettings& settings, const Effort& effort, Placement& placement,
-                 const std::function<bool()>& settled) {
-  const auto backends = std::ranges::count(contestants, false, &Contestant::is_control);
-  Sampler sampler(effort, static_cast<int>(backends),
-                  [&] { return monotonic_seconds() - placement.waited_seconds(); });
-  while (Round(problem, contestants, settings, sampler).play(placement) &&
-         sampler.wants_round(settled())) {
+Workers Workers::of_this_machine() {
+  return {[](const BackendSpec& spec, const BackendSetup& setup) -> Ask {
+            return std::bind_front(&Worker::ask, std::make_shared<Worker>(spec, setup));
+          },
+          monotonic_seconds, draw_cores_together};
+}
+
+bool Contest::has_backends() const {
+  return std::ranges::any_of(contestants,
+                             [](const Contestant& one) { return one.ok() && !one.is_control; });
+}
+
+void Contest::play_round(const MeasureSettings& settings, const Workers& workers,
+                         QuietStandard& standard) {
+  Round(*this, settings, workers, standard).play();
+}
+
+KeptSamples Contest::kept_samples(const QuietStandard& standard) const {
+  if (!has_backends()) return {};
+  std::vector<Rounds> all;
+  for (const Contestant& contestant : contestants) {
+    if (contestant.ok()) all.push_back(contestant.rounds);
   }
+  using enum SampleChoice::Keep;
+  SampleChoice now = choice;
+  now.keep = sampler.has_fixed_count() ? every_one : sampler.seeks_quiet() ? quiet : unbroken;
+  return keep_samples(all, standard, now);
 }
 
 }  // namespace kb

@@ -5,12 +5,24 @@
 #include <vector>
 
 #include "backends/spec.h"
-#include "measure/placement.h"
+#include "measure/protocol.h"
 #include "measure/rounds.h"
 #include "measure/sampler.h"
 #include "measure/settings.h"
 
 namespace kb {
+
+// Where a contest gets its workers and its time: from this machine, or from a simulation.
+struct Workers {
+  using Ask = std::function<Reply(const Request&, std::string_view activity, double timeout)>;
+
+  std::function<Ask(const BackendSpec&, const BackendSetup&)> start;  // It lives as long as `Ask`.
+  Sampler::Clock clock;
+  std::function<double(int threads, double latency, double seconds)>
+      draw_cores;  // See placement.h.
+
+  static Workers of_this_machine();
+};
 
 // One backend's part in a contest, or the control's.
 struct Contestant {
@@ -23,11 +35,19 @@ struct Contestant {
   bool ok() const { return outcome.status == Status::ok; }
 };
 
-// Measures one problem in rounds. In each, every contestant gets a fresh process, and these take
-// short turns in random order. One that fails drops out, and the rest go on. `settled` says
-// whether the samples so far answer the question.
-void run_contest(const Problem& problem, std::span<Contestant> contestants,
-                 const MeasureSettings& settings, const Effort& effort, Placement& placement,
-                 const std::function<bool()>& settled);
+// Backends that take turns on one problem, the baseline first, and the control last.
+struct Contest {
+  Problem problem;
+  std::vector<Contestant> contestants;
+  Sampler sampler;
+  SampleChoice choice;  // Its rule follows the sampler.
+
+  bool has_backends() const;  // That have not dropped out.
+  // Every contestant gets a fresh process, and these take short turns in random order. One that
+  // fails drops out, and the rest go on.
+  void play_round(const MeasureSettings& settings, const Workers& workers, QuietStandard& standard);
+  // Of the contestants that are ok; empty if no backend is.
+  KeptSamples kept_samples(const QuietStandard& standard) const;
+};
 
 }  // namespace kb

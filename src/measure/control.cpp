@@ -74,6 +74,9 @@ Control::Control(const Problem& problem, int requested_threads, bool cold_cache)
     multiplies = kControlRows;
   }
   footprint_bytes = round_up(footprint_bytes, threads * kControlBlock * sizeof(float));
+  // Neighbours slow no two programs quite alike.
+  const bool row_stays = problem.bytes() <= threads * machine.l2_bytes / 2;
+  unseen_drift = row_stays && stays_in_l2() ? 0.002 : stays_in_l2() ? 0.007 : 0.0125;
   // As much work between barriers as the problem has, up to where they no longer matter.
   constexpr double kMostPasses = 64;
   passes = streams ? 1
@@ -86,10 +89,7 @@ std::string Control::name() const {
                      CONTROL_HASH);
 }
 
-double Control::unseen_drift() const {
-  // Beyond L2, the caches are shared with neighbours, who slow no two programs quite alike.
-  return footprint_bytes > threads * this_machine().l2_bytes ? 0.0125 : 0.003;
-}
+bool Control::stays_in_l2() const { return footprint_bytes <= threads * this_machine().l2_bytes; }
 
 std::unique_ptr<Gemm> Control::prepare() const { return std::make_unique<ControlWorkload>(*this); }
 

@@ -16,13 +16,14 @@ struct Control {
   // Equal wherever times are comparable.
   std::string name() const;
   std::unique_ptr<Gemm> prepare() const;
-  // The standard error that a ratio to it has from one run to the next, and no one run can see.
-  double unseen_drift() const;
+  bool stays_in_l2() const;  // Beyond it, the caches are shared with neighbours.
 
   int threads;
   int64_t footprint_bytes;
   int multiplies;  // Of each value loaded.
   int passes;      // Over the footprint, in one call.
+  // The standard error that a ratio to it has from one run to the next, and no one run can see.
+  double unseen_drift;
 };
 
 }  // namespace kb

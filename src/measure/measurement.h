@@ -1,44 +1,42 @@
 #pragma once
 
+#include <array>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "backends/spec.h"
-#include "measure/placement.h"
-#include "measure/rounds.h"
-#include "measure/settings.h"
-#include "measure/slowdown.h"
+#include "measure/contest.h"
+#include "measure/control.h"
+#include "support/verdict.h"
 
 namespace kb {
 
-// One problem on one backend. The figures are there only if the outcome is ok.
+// One problem on one backend. The figures are there only if the outcome is ok, and describe the
+// kept samples.
 struct Measurement {
   Reply outcome;
   Estimate seconds;
   double mean_seconds = 0;
   double min_seconds = 0;
+  double tail_seconds = 0;
   int64_t samples = 0;
+  int64_t quiet_samples = 0;
   int64_t processes = 0;
+  std::array<int64_t, 4> taken{};  // All samples, by Disturbance.
   double checking_seconds = 0;
-  int64_t disturbed_samples = 0;    // Taken, though not all of them kept.
+  std::optional<double> issue_width;
+  std::optional<double> core_latency_seconds;
+
   std::optional<Estimate> speedup;  // Over the first backend.
-  GateVerdict slowdown = GateVerdict::none;
+  std::optional<Verdict> verdict;
   std::string control;
   std::optional<Estimate> control_ratio;
-  std::optional<double> core_latency_seconds;
+  std::optional<Estimate> cycles;  // Only of quiet samples of short calls.
 };
 
-// One measurement for each backend. `comparisons` is the number in the whole run, for which the
-// verdict on a slowdown is corrected.
-std::vector<Measurement> measure_problem(const Problem& problem,
-                                         std::span<const BackendSpec> backends,
-                                         const MeasureSettings& settings, int64_t comparisons,
-                                         Placement& placement);
-
-// How long that should take, if one call of each backend takes `call_seconds`.
-double expected_seconds(const Problem& problem, double call_seconds, int backends,
-                        const MeasureSettings& settings);
+// One for each backend, without verdicts. `control` is that of the contest, if it has one.
+std::vector<Measurement> summarise(const Contest& contest, const KeptSamples& kept,
+                                   const std::optional<Control>& control,
+                                   const QuietStandard& standard);
 
 }  // namespace kb

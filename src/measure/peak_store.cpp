@@ -1,6 +1,7 @@
 #include "measure/peak_store.h"
 
 #include "machine/machine.h"
+#include "measure/placement.h"
 #include "measure/threads.h"
 #include "measure/worker.h"
 #include "support/hash.h"
@@ -14,16 +15,21 @@ struct MeasuredPeaks {
 };
 
 MeasuredPeaks measure_in_worker(const BackendSpec& backend, const BackendSetup& setup,
-                                Placement& placement) {
+                                QuietStandard& standard) {
   constexpr int kAttempts = 3;
   constexpr double kBusyShare = 0.1;
+  constexpr double kDrawingSeconds = 0.7;
   Worker measurer(backend, setup);
-  const auto latency = [&] { return setup.target == "host_cpu" ? measurer.core_latency() : 0; };
+  const auto latency = [&](double seconds) {
+    const int threads = setup.target == "host_cpu" ? setup.threads : 1;
+    return draw_cores_together(threads, standard.core_latency(), seconds);
+  };
   for (int attempt = 1;; ++attempt) {
-    const double before = placement.wait_until_usual(latency);
+    const double before = latency(kDrawingSeconds);
+    standard.learn_placement(before);
     const Reply reply =
         measurer.require({Request::Kind::measure_peaks}, "measuring the peaks", 600);
-    const bool moved = placements_differ(before, latency());
+    const bool moved = placements_differ(before, latency(0));
     if (moved && attempt < kAttempts) continue;
     Peaks peaks = peaks_from_json_text(reply.peaks);
     peaks.core_latency_seconds = before;
@@ -33,7 +39,7 @@ MeasuredPeaks measure_in_worker(const BackendSpec& backend, const BackendSetup& 
 
 }  // namespace
 
-Peaks machine_peaks(const BackendSetup& setup, Placement& placement, bool measure_again) {
+Peaks machine_peaks(const BackendSetup& setup, QuietStandard& standard, bool measure_again) {
   if (setup.target != "host_cpu" && setup.target != "cuda") return {};
   BackendSpec backend = parse_backends({}, setup.target).front();
   const BackendFacts facts = load_backend(backend, setup, {});
@@ -48,12 +54,12 @@ Peaks machine_peaks(const BackendSetup& setup, Placement& placement, bool measur
                                 setup.target, setup.threads, hash_text(identity).substr(0, 8));
   try {
     Peaks kept = peaks_from_json_text(read_file(file));
-    const bool moved = placements_differ(kept.core_latency_seconds, placement.usual_latency());
+    const bool moved = placements_differ(kept.core_latency_seconds, standard.core_latency());
     if (!measure_again && !moved) return kept;
   } catch (const Error&) {
     // Not measured yet, or damaged.
   }
-  const auto [peaks, is_sound] = measure_in_worker(backend, setup, placement);
+  const auto [peaks, is_sound] = measure_in_worker(backend, setup, standard);
   try {
     if (is_sound) replace_file(file, to_json_text(peaks));
   } catch (const Error&) {

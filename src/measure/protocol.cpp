@@ -35,6 +35,18 @@ void fields(Request& x, auto field) {
   field("seed", x.seed);
   field("cold_cache", x.setup.cold_cache);
   field("seconds", x.seconds);
+  field("turn_seconds", x.turn_seconds);
+  field("thorough", x.thorough);
+}
+
+void fields(Sample& x, auto field) {
+  field("seconds", x.seconds);
+  field("lost_share", x.lost_share);
+  field("calls", x.calls);
+  field("probed_threads", x.threads);
+  field("issue_width", x.issue_width);
+  field("cycle_seconds", x.cycle_seconds);
+  field("core_latency", x.core_latency);
 }
 
 void fields(Reply& x, auto field) {
@@ -47,9 +59,8 @@ void fields(Reply& x, auto field) {
   field("kernel", x.kernel);
   field("code_hash", x.code_hash);
   field("pool_bytes", x.pool_bytes);
-  field("seconds", x.sample.seconds);
-  field("lost_share", x.sample.lost_share);
-  field("core_latency", x.sample.core_latency);
+  fields(x.sample, field);
+  field("more_samples", x.more_samples);
   field("rms_error", x.rms_error);
   field("checking_seconds", x.checking_seconds);
 }
@@ -94,6 +105,8 @@ static void from_json(const Json& json, EpilogueStep& step) {
 }
 static void to_json(Json& json, const Problem& problem) { json = json_of(problem); }
 static void from_json(const Json& json, Problem& problem) { problem = message_from<Problem>(json); }
+static void to_json(Json& json, const Sample& sample) { json = json_of(sample); }
+static void from_json(const Json& json, Sample& sample) { sample = message_from<Sample>(json); }
 
 std::string encode(const Request& request) { return line_of(json_of(request)); }
 std::string encode(const Reply& reply) { return line_of(json_of(reply)); }

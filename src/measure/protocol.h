@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backends/backend.h"
+#include "measure/sample.h"
 #include "support/status.h"
 
 // What the supervisor and a worker say to each other, one line of JSON each way. The worker may be
@@ -21,9 +22,8 @@ struct Request {
     prepare = 3,          // Plan the first of `problems`, and make its operands.
     prepare_control = 4,  // The same for that problem's control.
     first_call = 5,       // One timed call, checked.
-    sample = 6,           // Warm up, then time about `seconds` of calls.
+    sample = 6,           // Warm up, then take samples of `seconds` for `turn_seconds`.
     last_call = 7,        // Check the samples' output; poison it; one timed call; check everything.
-    core_latency = 8,
   };
   Kind kind = Kind::describe;
   int version = kProtocolVersion;
@@ -32,12 +32,8 @@ struct Request {
   std::vector<Problem> problems;
   int64_t seed = 0;
   double seconds = 0;
-};
-
-struct Sample {
-  double seconds = 0;       // For one call.
-  double lost_share = 0;    // Of the sample, during which another process had one of its CPUs.
-  double core_latency = 0;  // The control reports it, as from core_latency_seconds().
+  double turn_seconds = 0;
+  bool thorough = true;  // To prepare: as in CheckedGemm::Settings.
 };
 
 struct Reply {
@@ -49,6 +45,7 @@ struct Reply {
   std::string code_hash;
   int64_t pool_bytes = 0;
   Sample sample;
+  std::vector<Sample> more_samples;  // Of the same turn.
   double rms_error = 0;
   double checking_seconds = 0;  // Spent on making operands and checking them, for this request.
 };

@@ -2,107 +2,192 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
-#include "machine/machine.h"
 #include "support/statistics.h"
 
 namespace kb {
 namespace {
 
-constexpr double kNormalCritical = 1.96;
-// One process cannot show the spread between processes, so these 95% margins stand for it.
-constexpr double kLoneTimeMargin = 0.05;
-constexpr double kLoneRatioMargin = 0.03;
-// A handful of processes can agree more closely by chance than the method is exact.
-constexpr double kLeastError = 0.0005;
+// Too few processes cannot show the spread between processes, so these errors stand for that of
+// one.
+constexpr double kLoneTimeError = 0.025;
+constexpr double kLoneRatioError = 0.015;
+// Processes can agree more closely than the method is exact.
+constexpr double kLeastError = 0.001;
 
-Estimate estimate(const Rounds& rounds, double lone_margin) {
-  std::vector<double> medians;
-  std::vector<double> logs;
-  std::vector<double> lost_shares;
-  for (const std::vector<Sample>& round : rounds) {
-    logs.clear();
-    for (const Sample& sample : round) {
-      logs.push_back(std::log(sample.seconds));
-      lost_shares.push_back(sample.lost_share);
-    }
-    medians.push_back(median(logs));
+std::vector<Rounds> without(std::span<const Rounds> contestants,
+                            const std::function<bool(const Sample&)>& is_disturbed) {
+  std::vector<Rounds> rest(contestants.begin(), contestants.end());
+  for (Rounds& rounds : rest) {
+    for (std::vector<Sample>& round : rounds) std::erase_if(round, is_disturbed);
   }
-  const bool alone = rounds.size() == 1;
-  const std::vector<double>& values = alone ? logs : medians;
-  const double spread =
-      values.size() > 1 ? standard_deviation(values) / std::sqrt(values.size()) : 0;
-  // Time lost to another process is in the samples, however well they agree.
-  const double lost = -std::log1p(-std::min(0.9, median(lost_shares)));
-  const double floor = alone ? lone_margin / kNormalCritical : kLeastError;
-  return {mean(medians), std::hypot(spread, floor, lost / kNormalCritical),
-          Estimate::freedom_of(std::ssize(rounds))};
+  return rest;
 }
 
-Sample best_of(const std::vector<Sample>& samples) {
-  return std::ranges::min(samples, {}, [](const Sample& sample) {
-    return std::pair(std::max(sample.lost_share, kDisturbedShare), sample.seconds);
+// Those in which every contestant has `least` samples.
+std::vector<Rounds> common_rounds(std::vector<Rounds> contestants, size_t least) {
+  for (size_t round = contestants.front().size(); round-- > 0;) {
+    const auto has_enough = [&](const Rounds& rounds) { return rounds[round].size() >= least; };
+    if (std::ranges::all_of(contestants, has_enough)) continue;
+    for (Rounds& rounds : contestants) rounds.erase(rounds.begin() + round);
+  }
+  return contestants;
+}
+
+KeptSamples quiet_rounds(std::span<const Rounds> contestants, const QuietStandard& standard,
+                         double core_latency, bool follows_clock) {
+  std::vector<Rounds> quiet = without(contestants, [&](const Sample& sample) {
+    return standard.disturbance_of(sample, core_latency) != Disturbance::none;
   });
+  KeptSamples kept;
+  for (Rounds& rounds : quiet) {
+    kept.slow_turns.push_back(follows_clock ? drop_slow_turns(rounds) : SlowTurns());
+  }
+  kept.rounds = common_rounds(std::move(quiet), kQuietSamplesPerRound);
+  kept.clean_rounds = std::ssize(kept.rounds.front());
+  return kept;
 }
 
-Sample ratio_of(const Sample& numerator, const Sample& denominator) {
-  return {numerator.seconds / denominator.seconds,
-          std::max(numerator.lost_share, denominator.lost_share)};
+// Enough processes are worth a little lost time, but not much.
+std::vector<Rounds> least_broken_rounds(std::span<const Rounds> contestants) {
+  constexpr double kLittle = 4 * kMostLostShare;
+  const size_t enough = std::min<size_t>(kFewestProcesses, contestants.front().size());
+  for (double share = kMostLostShare;; share *= 2) {
+    std::vector<Rounds> kept = common_rounds(
+        without(contestants, [share](const Sample& sample) { return sample.lost_share > share; }),
+        1);
+    if (kept.front().size() >= (share == kLittle ? 1 : enough)) return kept;
+  }
+}
+
+std::vector<Sample> samples_of_all(std::span<const Rounds> contestants) {
+  Rounds each(contestants.size());
+  std::ranges::transform(contestants, each.begin(), all_samples);
+  return all_samples(each);
+}
+
+void gauge_losses(KeptSamples& kept, const QuietStandard& standard) {
+  constexpr double kMostLostWidth = 0.7;  // A sibling takes at most half.
+  std::vector<double> widths_lost;
+  double lost_share = 0;
+  for (const Rounds& rounds : kept.rounds) {
+    std::vector<double> shares;
+    for (const Sample& sample : all_samples(rounds)) {
+      shares.push_back(sample.lost_share);
+      if (sample.threads == 0) continue;
+      const double quiet = standard.issue_width(sample.threads);
+      const bool is_busy = standard.is_busy(sample);
+      widths_lost.push_back(!is_busy    ? 0
+                            : quiet > 0 ? std::log(quiet / sample.issue_width)
+                                        : kMostLostWidth / 2);
+    }
+    lost_share = std::max(lost_share, median(shares));
+  }
+  if (!widths_lost.empty()) kept.width_lost = std::min(kMostLostWidth, median(widths_lost));
+  if (lost_share > kMostLostShare) kept.time_lost = -std::log1p(-std::min(0.9, lost_share));
+  kept.is_quiet = kept.width_lost == 0 && kept.time_lost == 0;
+}
+
+std::vector<double> log_times(const std::vector<Sample>& samples) {
+  std::vector<double> logs(samples.size());
+  std::ranges::transform(samples, logs.begin(), [](Sample one) { return std::log(one.seconds); });
+  return logs;
+}
+
+double error_of_mean(const std::vector<double>& values) {
+  return values.size() > 1 ? standard_deviation(values) / std::sqrt(values.size()) : 0;
+}
+
+// With the highest and lowest `trimmed` moved to the nearest of the rest; and the mean of that
+// rest.
+std::pair<std::vector<double>, double> winsorised_medians(const Rounds& rounds, size_t trimmed) {
+  std::vector<double> medians;
+  for (const std::vector<Sample>& round : rounds) medians.push_back(median(log_times(round)));
+  std::vector<double> sorted = medians;
+  std::ranges::sort(sorted);
+  const std::span rest = std::span(sorted).subspan(trimmed, sorted.size() - 2 * trimmed);
+  for (double& value : medians) value = std::clamp(value, rest.front(), rest.back());
+  return {medians, mean(rest)};
+}
+
+// Yuen's paired test for trimmed means, so that one odd process does not decide.
+Estimate estimate(const Rounds& numerator, const Rounds& denominator, double lone_error) {
+  const size_t count = numerator.size();
+  const size_t trimmed = count / 8;
+  auto [differences, above] = winsorised_medians(numerator, trimmed);
+  const auto [lower, below] = winsorised_medians(denominator, trimmed);
+  std::ranges::transform(differences, lower, differences.begin(), std::minus());
+  const auto rest = static_cast<double>(count - 2 * trimmed);
+  if (count >= kFewestProcesses) {
+    const double error =
+        standard_deviation(differences) * std::sqrt((count - 1) / rest / (rest - 1));
+    return Estimate{above - below, error, rest - 1}.widened(kLeastError);
+  }
+  const double spread = count > 1 ? error_of_mean(differences)
+                                  : std::hypot(error_of_mean(log_times(numerator.front())),
+                                               error_of_mean(log_times(denominator.front())));
+  return Estimate{above - below}.widened(std::hypot(spread, lone_error / std::sqrt(rest)));
 }
 
 }  // namespace
 
-Rounds least_disturbed(const Rounds& rounds) {
-  constexpr size_t kEnoughProcesses = 4;
-  const size_t enough_samples = rounds.size() == 1 ? 3 : 1;
-  for (double share = kDisturbedShare;; share *= 2) {
-    Rounds kept;
-    for (std::vector<Sample> round : rounds) {
-      const size_t needed = std::min(enough_samples, round.size());
-      std::erase_if(round, [share](const Sample& sample) { return sample.lost_share > share; });
-      if (round.size() >= needed) kept.push_back(std::move(round));
-    }
-    if (kept.size() >= std::min(kEnoughProcesses, rounds.size())) return kept;
-  }
-}
-
-std::optional<double> usual_core_latency(const Rounds& control) {
-  std::vector<double> latencies;
-  for (const std::vector<Sample>& round : control) {
-    for (const Sample& sample : round) {
-      if (sample.core_latency > 0) latencies.push_back(sample.core_latency);
-    }
-  }
-  if (latencies.empty()) return std::nullopt;
-  // Not the mean of the middle two, which may belong to different placements.
-  std::ranges::sort(latencies);
-  return latencies[(latencies.size() - 1) / 2];
-}
-
-Rounds at_usual_placement(Rounds rounds, const Rounds& control) {
-  const double usual = usual_core_latency(control).value_or(0);
-  for (size_t round = 0; round < rounds.size(); ++round) {
-    for (size_t turn = 0; turn < rounds[round].size(); ++turn) {
-      if (placements_differ(control[round][turn].core_latency, usual)) {
-        rounds[round][turn].lost_share = 1;
+KeptSamples keep_samples(std::span<const Rounds> contestants, const QuietStandard& standard,
+                         const SampleChoice& choice) {
+  using enum SampleChoice::Keep;
+  KeptSamples kept;
+  if (choice.keep == quiet) {
+    kept = quiet_rounds(contestants, standard, standard.core_latency(), choice.follows_clock);
+    const std::vector<Rounds> moved = without(contestants, [&](const Sample& sample) {
+      return standard.disturbance_of(sample) != Disturbance::moved_cores;
+    });
+    if (const double latency = median_core_latency(samples_of_all(moved)); latency > 0) {
+      KeptSamples other = quiet_rounds(contestants, standard, latency, choice.follows_clock);
+      const int64_t usual_rounds = kept.clean_rounds;
+      if (other.clean_rounds > usual_rounds &&
+          (choice.any_placement || usual_rounds < kFewestProcesses)) {
+        std::swap(kept, other);
+      }
+      if (!choice.any_placement) kept.clean_rounds = usual_rounds;
+      // A kernel that has two speeds at one placement has them at the other.
+      for (size_t i = 0; i < contestants.size(); ++i) {
+        const double slowdown = other.slow_turns[i].slowdown;
+        if (kept.slow_turns[i].slowdown == 1 && slowdown > 1)
+          kept.slow_turns[i] = {true, 0, slowdown};
       }
     }
   }
-  return rounds;
+  if (kept.rounds.empty() || kept.rounds.front().empty()) {
+    kept.rounds = choice.keep == every_one ? std::vector(contestants.begin(), contestants.end())
+                                           : least_broken_rounds(contestants);
+    kept.slow_turns.assign(contestants.size(), {});
+  }
+  gauge_losses(kept, standard);
+  if (choice.keep != quiet && kept.time_lost == 0) kept.clean_rounds = std::ssize(kept.rounds[0]);
+  return kept;
 }
 
-Estimate estimate_time(const Rounds& rounds) { return estimate(rounds, kLoneTimeMargin); }
+std::vector<Sample> all_samples(const Rounds& rounds) {
+  std::vector<Sample> samples;
+  for (const std::vector<Sample>& round : rounds) {
+    samples.insert(samples.end(), round.begin(), round.end());
+  }
+  return samples;
+}
+
+Estimate estimate_time(const Rounds& rounds) {
+  return estimate(rounds, Rounds(rounds.size(), {{.seconds = 1}}), kLoneTimeError);
+}
 
 Estimate estimate_ratio(const Rounds& numerator, const Rounds& denominator) {
-  Rounds ratios(numerator.size());
-  if (ratios.size() == 1) {
-    std::ranges::transform(numerator[0], denominator[0], std::back_inserter(ratios[0]), ratio_of);
-  } else {
-    for (size_t round = 0; round < ratios.size(); ++round) {
-      ratios[round] = {ratio_of(best_of(numerator[round]), best_of(denominator[round]))};
-    }
+  return estimate(numerator, denominator, kLoneRatioError);
+}
+
+Estimate estimate_cycles(const Rounds& rounds, Rounds control) {
+  for (std::vector<Sample>& round : control) {
+    for (Sample& sample : round) sample.seconds = sample.cycle_seconds;
   }
-  return estimate(least_disturbed(ratios), kLoneRatioMargin);
+  return estimate_ratio(rounds, control);
 }
 
 }  // namespace kb

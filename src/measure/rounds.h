@@ -1,31 +1,47 @@
 #pragma once
 
-#include <optional>
+#include <span>
 #include <vector>
 
-#include "measure/protocol.h"
+#include "measure/quiet.h"
+#include "measure/slow_turns.h"
 #include "support/estimate.h"
 
 namespace kb {
 
-// The samples of one backend: one list for each process, with one sample for each turn.
-using Rounds = std::vector<std::vector<Sample>>;
+inline constexpr int64_t kQuietSamplesPerRound = 3;
 
-// A sample that lost more than this share of its time to another process is disturbed.
-inline constexpr double kDisturbedShare = 0.02;
+// The samples that count, of contestants that took turns. A round is kept for all of them or for
+// none, so that the ratio of their times is also a paired one.
+struct KeptSamples {
+  std::vector<Rounds> rounds;         // By contestant.
+  std::vector<SlowTurns> slow_turns;  // Likewise.
+  int64_t clean_rounds = 0;  // Those that had all that was sought, and not just the next best.
+  bool is_quiet = false;
+  double width_lost = 0;  // The logarithm of how much slower the probes were than on quiet cores.
+  double time_lost = 0;   // The same for lost time.
+};
 
-// Without the disturbed samples or, where that leaves too few, without the most disturbed.
-Rounds least_disturbed(const Rounds& rounds);
+struct SampleChoice {
+  enum class Keep {
+    quiet,      // Failing that, unbroken.
+    unbroken,   // Those that lost no time; failing that, the least.
+    every_one,  // As the user asked for a fixed count.
+  };
+  Keep keep = Keep::quiet;
+  bool follows_clock = false;  // The problem is compute-bound.
+  bool any_placement = false;  // Otherwise the usual one is sought, as other runs have it.
+};
+KeptSamples keep_samples(std::span<const Rounds> contestants, const QuietStandard& standard,
+                         const SampleChoice& choice);
 
-// The median of the control's samples that have one.
-std::optional<double> usual_core_latency(const Rounds& control);
-// Marks as disturbed the turns in which the cores lay nearer or further apart than usual.
-Rounds at_usual_placement(Rounds rounds, const Rounds& control);
+std::vector<Sample> all_samples(const Rounds& rounds);
 
-// The median of each process, and then their geometric mean, whose spread gives the error.
+// Each process gives its median, and the estimate is their trimmed geometric mean.
 Estimate estimate_time(const Rounds& rounds);
-// Cancels what the machine did to both. A round is short, and interrupts only ever add time, so
-// its ratio is that of the best samples. A lone process has long turns, each with its own ratio.
+// The ratio of those two estimates. Its error leaves out what the machine did to both in a round.
 Estimate estimate_ratio(const Rounds& numerator, const Rounds& denominator);
+// The time in cycles of the clock beside the control: a kernel that lowers the clock is slower.
+Estimate estimate_cycles(const Rounds& rounds, Rounds control);
 
 }  // namespace kb

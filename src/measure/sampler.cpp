@@ -1,76 +1,108 @@
 #include "measure/sampler.h"
 
 #include <algorithm>
-#include <cmath>
+
+#include "measure/rounds.h"
+#include "support/estimate.h"
 
 namespace kb {
 namespace {
 
-constexpr double kShortestSample = 1e-3;
+constexpr double kShortestSample = 0.2e-3;  // Short enough to fit between a sibling's busy spells.
+constexpr double kShortestTurn = 1e-3;
 constexpr double kLongestBatch = 0.02;  // Of a quick backend's calls, beside a slow one's one call.
-constexpr double kTooLongToWaste = 1;
-constexpr double kSecondsPerRound = 0.02;  // Of samples, for the slowest backend.
-constexpr int64_t kLeastSamples = 3;
-constexpr int64_t kMostSamples = 5;
-constexpr int kFewestProcesses = 4;  // Fewer give a wider interval than the floor for one.
-constexpr int kPatience = 3;         // How many times the usual effort a busy machine is worth.
+constexpr double kTooLongToWaste = 0.5;
+constexpr int64_t kLeastTurns = 3;
 
 }  // namespace
 
 Sampler::Sampler(const Effort& effort, int backends, Clock clock)
-    : effort_(effort), clock_(std::move(clock)), start_(clock_()) {
+    : effort_(effort), backends_(backends), clock_(std::move(clock)) {
   effort_.usual_seconds *= backends;
   effort_.most_seconds *= backends;
 }
 
+bool Sampler::seeks_quiet() const {
+  return has_probes_ && !effort_.samples && quickest_.slowest_seconds <= kLongestQuietCall;
+}
+
+void Sampler::lift_limits() {
+  effort_.samples.reset();
+  one_process_ = is_limited_ = false;
+}
+
+double Sampler::sample_seconds() const {
+  return std::clamp(quickest_.slowest_seconds, seeks_quiet() ? kShortestSample : kShortestTurn,
+                    kLongestBatch);
+}
+
+double Sampler::turn_seconds() const {
+  return seeks_quiet() ? std::max(kShortestTurn, 2 * sample_seconds()) : 0;
+}
+
 void Sampler::begin_round() {
   round_start_ = clock_();
-  turns_ = clean_turns_ = 0;
+  turns_ = replaced_turns_ = 0;
 }
 
 void Sampler::record_first_calls(Calls calls) {
   first_ = calls;
-  if (rounds_ > 0) return;  // A warm call has been seen, which says more.
-  setup_seconds_ = clock_() - round_start_ - calls.total_seconds;
-  observe(calls);
+  turns_start_ = clock_();
+  start_seconds_ = std::min(start_seconds_, turns_start_ - round_start_);
+  if (rounds_ == 0) observe(calls);  // Later, a warm call has been seen, which says more.
 }
 
 void Sampler::observe(Calls calls) {
   // The quickest, because a first call may load code and any call may be interrupted.
   if (calls.total_seconds < quickest_.total_seconds) quickest_ = calls;
-  if (rounds_ > 0) return;
-  const double shortest_round = setup_seconds_ + (kLeastSamples + 1) * quickest_.total_seconds;
+  if (rounds_ > 0 || !is_limited_) return;
+  // What a first call takes beyond a later one may not come again, as a compiler's work is cached.
+  const double shortest_round =
+      start_seconds_ - first_.total_seconds + kLeastTurns * quickest_.total_seconds;
+  // Short calls differ most between processes, and so are worth more of them.
+  const double most_seconds = effort_.most_seconds * (seeks_quiet() ? 2 : 1);
   one_process_ = effort_.samples ? *effort_.samples < 2 * kFewestProcesses
-                                 : kFewestProcesses * shortest_round > effort_.most_seconds;
+                                 : kFewestProcesses * shortest_round > most_seconds;
 }
 
-int64_t Sampler::planned_samples() const {
+// The last call included, where it counts.
+int64_t Sampler::planned_turns() const {
   if (effort_.samples) {
     const int rounds_left = one_process_ ? 1 : kFewestProcesses - rounds_;
     return (*effort_.samples - samples_) / rounds_left;
   }
   const double call = quickest_.slowest_seconds;
-  if (call > kTooLongToWaste) return call > 4 * kTooLongToWaste ? 1 : 2;  // And the first call.
-  const double affordable =
-      one_process_ ? effort_.most_seconds / 2 / quickest_.total_seconds : kSecondsPerRound / call;
-  return std::llround(std::clamp<double>(affordable, kLeastSamples,
-                                         one_process_ ? 4 * kMostSamples : kMostSamples));
+  if (call > kTooLongToWaste) return call > 8 * kTooLongToWaste ? 1 : 2;  // And the first call.
+  if (!one_process_ && call > kNeedsNoWarmUp) return 2;
+  // The more a process costs to start, the more it is worth sampling.
+  constexpr double kShareOfStart = 0.35;
+  constexpr double kMostTurns = 20;
+  const double seconds = one_process_
+                             ? effort_.most_seconds / 2
+                             : kShareOfStart * std::min(start_seconds_, effort_.usual_seconds / 4);
+  const double turn = 2 * std::max(quickest_.total_seconds, backends_ * kShortestTurn);
+  const double least = !seeks_quiet() ? kLeastTurns : seeks_both_speeds_ ? 9 : 5;
+  return std::llround(std::clamp<double>(seconds / turn, least, kMostTurns));
 }
 
-bool Sampler::wants_turn() const {
-  const int64_t planned = planned_samples() - (last_calls_count() ? 1 : 0);
-  if (effort_.samples || quickest_.slowest_seconds > kNeedsNoWarmUp) return turns_ < planned;
-  return clean_turns_ < planned && turns_ < (clean_turns_ == 0 ? planned : kPatience * planned);
-}
+bool Sampler::wants_turn() const { return turns_ < planned_turns() - (last_calls_count() ? 1 : 0); }
 
-double Sampler::sample_seconds() const {
-  return std::clamp(quickest_.slowest_seconds, kShortestSample, kLongestBatch);
-}
-
-void Sampler::record_turn(Calls calls, bool disturbed) {
-  ++turns_;
-  if (!disturbed) ++clean_turns_;
+bool Sampler::record_turn(Calls calls, double lost_share) {
+  constexpr double kBadlyLost = 0.1;
   observe(calls);
+  const bool is_replaced =
+      !seeks_quiet() && lost_share > kBadlyLost && replaced_turns_ < planned_turns();
+  ++(is_replaced ? replaced_turns_ : turns_);
+  return !is_replaced;
+}
+
+bool Sampler::wants_extra_turn(int64_t quiet_samples, double quiet_seconds) const {
+  constexpr double kPatienceSeconds = 0.03;  // For each backend.
+  const bool has_enough = quiet_samples >= kQuietSamplesPerRound && quiet_seconds > kShortestTurn;
+  const double patience =
+      std::max({backends_ * kPatienceSeconds, std::min(start_seconds_, effort_.usual_seconds / 4),
+                12 * quickest_.total_seconds});
+  return seeks_quiet() && !has_enough && clock_() - turns_start_ < patience;
 }
 
 bool Sampler::last_calls_count() const {
@@ -84,21 +116,33 @@ bool Sampler::first_calls_count(Calls last) const {
 
 void Sampler::end_round() {
   ++rounds_;
-  if (clean_turns_ > 0) ++clean_rounds_;
   samples_ += turns_;
   round_seconds_ = clock_() - round_start_;
+  seconds_spent_ += round_seconds_;
 }
 
-bool Sampler::wants_round(bool settled) const {
+bool Sampler::wants_round(int64_t clean_rounds, double noise_percent) const {
+  constexpr double kTightPercent = 1;
+  constexpr double kLoosePercent = 2;
   if (one_process_) return false;
   if (rounds_ < kFewestProcesses) return true;
   if (effort_.samples) return false;
-  const bool too_few =
-      clean_rounds_ < effort_.least_rounds && rounds_ < kPatience * effort_.least_rounds;
-  const double patience = std::min<double>(kPatience, (rounds_ + 1.0) / (clean_rounds_ + 1));
-  const double budget = effort_.usual_seconds * patience * (too_few ? 1.5 : 1);
-  if (clock_() - start_ + round_seconds_ > budget) return false;
-  return too_few || (!settled && clean_rounds_ < effort_.most_rounds);
+  // Short calls come back later for their quiet samples; others must make up for lost time now.
+  const bool is_lacking =
+      seeks_quiet() ? clean_rounds > 0 && (rounds_ < kEnoughRounds || noise_percent > kLoosePercent)
+                    : clean_rounds < kFewestProcesses;
+  if (seconds_spent_ + round_seconds_ > (is_lacking ? 2 : 1) * effort_.usual_seconds) return false;
+  return clean_rounds <
+         (noise_percent < kTightPercent ? effort_.least_rounds : effort_.most_rounds);
+}
+
+bool Sampler::has_time_left() const {
+  constexpr double kUsualTimes = 3.4;
+  constexpr double kCalls = 150;
+  const double for_long_calls =
+      std::min(kCalls * quickest_.total_seconds, 20 * effort_.usual_seconds);
+  return seconds_spent_ + round_seconds_ <
+         std::max({kUsualTimes * effort_.usual_seconds, 3.0, for_long_calls});
 }
 
 }  // namespace kb

@@ -11,10 +11,8 @@
 #include "check/checked_gemm.h"
 #include "machine/machine.h"
 #include "measure/control.h"
-#include "measure/core_latency.h"
 #include "measure/protocol.h"
-#include "measure/sampler.h"
-#include "measure/threads.h"
+#include "measure/timer.h"
 #include "support/process.h"
 #include "support/text.h"
 
@@ -53,13 +51,9 @@ class Server {
       case Kind::first_call:
         return first_call();
       case Kind::sample:
-        if (!checked_) return {.sample = control_sample(request)};
-        checked_->between_turns();
-        return {.sample = sample(request.seconds)};
+        return take_turn(request);
       case Kind::last_call:
         return checked_call(&CheckedGemm::last_call);
-      case Kind::core_latency:
-        return {.sample = {.core_latency = core_latency_seconds(request.setup.threads)}};
     }
     throw Error("this build does not know request {}", static_cast<int>(request.kind));
   }
@@ -76,20 +70,24 @@ class Server {
   }
 
   Reply measure_peaks(const Request& request) {
+    Backend& backend = open(request);
+    LostTimeWatch watch(cpus_);
+    watch.begin(true);
     const double start = monotonic_seconds();
-    const Peaks peaks = open(request).measure_peaks();
+    const Peaks peaks = backend.measure_peaks();
     const double seconds = monotonic_seconds() - start;
-    return {.peaks = to_json_text(peaks),
-            .sample = {seconds, PreemptionWatch().seconds_lost() / seconds}};
+    return {.peaks = to_json_text(peaks), .sample = {seconds, watch.end().seconds / seconds}};
   }
 
   Reply prepare(const Request& request) {
     const Problem& problem = request.problems.at(0);
     gemm_ = open(request).prepare(problem);
-    on_host_ = request.setup.target == "host_cpu";
     const int64_t cache_bytes = request.setup.cold_cache ? backend_->last_level_cache_bytes() : 0;
-    checked_.emplace(problem, *gemm_,
-                     CheckedGemm::Settings{request.backend, request.seed, cpus_, cache_bytes});
+    checked_.emplace(
+        problem, *gemm_,
+        CheckedGemm::Settings{request.backend, request.seed, cpus_, cache_bytes, request.thorough});
+    timer_.emplace([this](int64_t calls) { return checked_->run(calls); },
+                   request.setup.target == "host_cpu" ? request.setup.threads : 0);
     return {.note = join_notes(gemm_->facts.note, checked_->note_on_operands()),
             .kernel = gemm_->facts.kernel,
             .code_hash = gemm_->facts.code_hash,
@@ -100,27 +98,15 @@ class Server {
     take_cpus(request.setup.threads);
     gemm_ =
         Control(request.problems.at(0), request.setup.threads, request.setup.cold_cache).prepare();
-    settle_threads();
+    timer_.emplace([this](int64_t calls) { return gemm_->run(calls); }, request.setup.threads);
+    timer_->settle_threads();
     return {};
-  }
-
-  void settle_threads() {
-    pin_threads(cpus_);
-    watch_ = PreemptionWatch();
-  }
-
-  Sample time_calls(int64_t calls) {
-    watch_.seconds_lost();
-    const double seconds = std::max(checked_ ? checked_->run(calls) : gemm_->run(calls), 1e-9);
-    const double lost = on_host_ ? watch_.seconds_lost() : 0;
-    call_seconds_ = seconds / static_cast<double>(calls);
-    return {call_seconds_, std::min(1.0, lost / seconds)};
   }
 
   Reply checked_call(CheckedGemm::Outcome (CheckedGemm::*call)(const CheckedGemm::TimedCall&)) {
     Sample timed;
     const auto [rms_error, note] = (*checked_.*call)([&] {
-      timed = time_calls(1);
+      timed = timer_->time_one_call();
       return timed.seconds;
     });
     return {.note = note, .sample = timed, .rms_error = rms_error};
@@ -128,51 +114,21 @@ class Server {
 
   Reply first_call() {
     Reply reply = checked_call(&CheckedGemm::first_call);
-    settle_threads();  // Most libraries start theirs in the first call.
+    timer_->settle_threads();  // Most libraries start theirs in the first call.
     return reply;
   }
 
-  int64_t calls_for(double seconds) const {
-    return std::max<int64_t>(1, std::llround(seconds / call_seconds_));
-  }
-
-  // Another process had the last turn: it has emptied the caches, and our threads are asleep.
-  void warm_up() {
-    constexpr double kWarmSeconds = 0.5e-3;
-    constexpr double kMayFitInCache = 1.5e-3;
-    if (call_seconds_ > kNeedsNoWarmUp) return;
-    time_calls(1);
-    // A cache needs more than one pass to settle on what it keeps.
-    for (double spent = 0; spent < kWarmSeconds && call_seconds_ < kMayFitInCache;) {
-      const int64_t calls = std::max<int64_t>(2, calls_for(kWarmSeconds / 2));
-      spent += time_calls(calls).seconds * static_cast<double>(calls);
-    }
-  }
-
-  Sample sample(double seconds) {
-    while (true) {
-      warm_up();
-      const int64_t calls = calls_for(seconds);
-      const Sample timed = time_calls(calls);
-      // Far too short if the estimate came from a first call that loaded or compiled code.
-      if (timed.seconds * static_cast<double>(calls) > seconds / 4) return timed;
-    }
-  }
-
-  Sample control_sample(const Request& request) {
-    const double latency = core_latency_seconds(request.setup.threads);
-    Sample timed = sample(request.seconds);
-    timed.core_latency = latency;
-    return timed;
+  Reply take_turn(const Request& request) {
+    if (checked_) checked_->between_turns();
+    const std::vector<Sample> samples = timer_->take_turn(request.seconds, request.turn_seconds);
+    return {.sample = samples.front(), .more_samples = {samples.begin() + 1, samples.end()}};
   }
 
   std::span<const int> cpus_;
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<Gemm> gemm_;
   std::optional<CheckedGemm> checked_;  // The control is not checked.
-  PreemptionWatch watch_;
-  bool on_host_ = true;
-  double call_seconds_ = 0;
+  std::optional<Timer> timer_;
 };
 
 Reply answer_or_explain(Server& server, const std::string& line) {

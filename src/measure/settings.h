@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "backends/backend.h"
+#include "support/verdict.h"
 
 namespace kb {
 
@@ -12,8 +13,8 @@ struct MeasureSettings {
   int64_t seed = 1;
   std::optional<int64_t> iterations;
   std::optional<double> timeout_seconds;
-  // Percent. A backend that may be this much slower than the first is measured until it is clear.
-  std::optional<double> fail_if_slower;
+  double threshold_percent = kDefaultThresholdPercent;  // Of the verdicts on paired rows.
+  bool is_gate = false;  // A backend that may be slower than that is measured until it is clear.
 };
 
 }  // namespace kb

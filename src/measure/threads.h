@@ -1,6 +1,8 @@
 #pragma once
 
-#include <cstdint>
+#include <sys/types.h>
+
+#include <ctime>
 #include <span>
 #include <vector>
 
@@ -9,23 +11,34 @@
 
 namespace kb {
 
-// Gives the threads that a library has left running one CPU each, whatever its threading runtime.
-void pin_threads(std::span<const int> cpus);
+// The threads of this process, without the calling one.
+std::vector<pid_t> other_threads();
+// The folders in /proc of the threads of this process's children, and of theirs.
+std::vector<Path> threads_of_descendants();
+Path folder_of_thread(pid_t thread);
 
-// Sees other processes take the CPU from this one's threads.
-class PreemptionWatch {
+bool blocks_signal(pid_t thread, int signal);
+double cpu_seconds(clockid_t clock);
+
+// Gives the threads that a library has left running one CPU each, whatever its threading runtime.
+// False if they are left to float.
+bool pin_threads(std::span<const pid_t> helpers, std::span<const int> cpus);
+
+// What the scheduler has counted for one thread.
+class ThreadTimes {
  public:
-  PreemptionWatch();  // Watches the threads that exist now.
-  // The longest that a thread has waited for its CPU since the last call, or since its start.
-  double seconds_lost();
+  struct Counts {
+    double running_seconds = 0;
+    double waiting_seconds = 0;  // For a CPU.
+    double timeslices = 0;
+  };
+
+  explicit ThreadTimes(const Path& folder);
+  Counts since_last_read();  // The first time, since the thread began.
 
  private:
-  struct Watched {
-    Descriptor statistics;
-    int64_t waited_nanoseconds = 0;
-  };
-  std::vector<Watched> threads_;
-  int64_t preemptions_ = 0;
+  Descriptor file_;
+  Counts last_;
 };
 
 }  // namespace kb

@@ -100,10 +100,6 @@ Worker::Worker(const BackendSpec& spec, BackendSetup setup)
       setup_(setup_of(spec, std::move(setup))),
       process_(worker_launch(spec, setup_.threads)) {}
 
-double Worker::core_latency() {
-  return ask({Request::Kind::core_latency}, "timing the cores", 60).sample.core_latency;
-}
-
 Reply Worker::ask(Request request, std::string_view activity, double timeout_seconds) {
   request.backend = spec_.name;
   request.setup = setup_;

@@ -20,7 +20,6 @@ class Worker {
   Reply ask(Request request, std::string_view activity, double timeout_seconds);
   // For requests that no row depends on. Throws Error unless all is well.
   Reply require(Request request, std::string_view activity, double timeout_seconds);
-  double core_latency();  // As from core_latency_seconds().
 
  private:
   Reply explain_silence(std::string_view activity, double timeout_seconds);

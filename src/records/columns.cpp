@@ -80,23 +80,23 @@ constexpr ResultColumn real(std::string_view title) {
 }
 
 // Rounded as it is written, so that the rates in a file follow from the time in that file.
-std::optional<double> written_time(const Row& row) {
-  if (row.status != Status::ok || !row.mean_microseconds) return std::nullopt;
-  return std::max(1.0, std::round(*row.mean_microseconds * 1e4)) / 1e4;
+std::optional<double> as_written(const Row& row, std::optional<double> microseconds) {
+  if (row.status != Status::ok || !microseconds) return std::nullopt;
+  return std::max(1.0, std::round(*microseconds * 1e4)) / 1e4;
 }
 
 std::string write_time(const Row& row) {
-  const std::optional<double> time = written_time(row);
+  const std::optional<double> time = as_written(row, row.mean_microseconds);
   return time ? decimals<4>(*time) : "nan";
 }
 
 std::string write_tflops(const Row& row) {
-  const std::optional<double> time = written_time(row);
+  const std::optional<double> time = as_written(row, row.mean_microseconds);
   return time ? rate(row.entry.problem.operations() / *time / 1e6) : "nan";
 }
 
 std::string write_bandwidth(const Row& row) {
-  const std::optional<double> time = written_time(row);
+  const std::optional<double> time = as_written(row, row.microseconds());
   return time ? rate(static_cast<double>(row.entry.problem.bytes()) / *time / 1e3) : "";
 }
 
@@ -168,6 +168,12 @@ void read_status(const Cell& cell, Row& row) {
   if (status != Status::ok) row.status = status;  // Either column can fail a row.
 }
 
+void read_verdict(const Cell& cell, Row& row) {
+  if (word_in(cell).empty()) return;
+  row.verdict = find_verdict(lower_case(word_in(cell)));
+  if (!row.verdict) throw unexpected(cell, "faster, slower, same or inconclusive");
+}
+
 void read_epilogue(const Cell& cell, Row& row) {
   if (word_in(cell).empty()) return;
   try {
@@ -223,6 +229,15 @@ constexpr ResultColumn kResultColumns[] = {
     real<&Row::control_noise_percent, rate>("control_noise_percent"),
     real<&Row::core_latency_nanoseconds, decimals<0>>("core_latency_nanoseconds"),
     text<&Row::host>("host"),
+    {"verdict",
+     [](const Row& row) { return std::string(row.verdict ? name_of(*row.verdict) : ""); },
+     read_verdict},
+    real<&Row::tail_microseconds, decimals<4>>("tail_microseconds"),
+    integer<&Row::quiet_samples>("quiet_samples"),
+    real<&Row::disturbed_percent, decimals<1>>("disturbed_percent"),
+    real<&Row::cycles, decimals<2>>("cycles"),
+    real<&Row::cycles_noise_percent, rate>("cycles_noise_percent"),
+    real<&Row::issue_width, decimals<2>>("issue_width"),
     text<&Row::note>("note"),  // Last, so that a cut in the last cell changes no figure.
 };
 

@@ -89,17 +89,4 @@ std::vector<ResultRow> read_results(const Path& path) {
   return parse_results(read_file(path), path.string());
 }
 
-std::string identity_of(const ResultRow& row) {
-  const Problem& problem = row.entry.problem;
-  std::string text = row.name();
-  // iree-kernel-benchmark gives TN and TT one name.
-  if (!row.dynamic_name.empty()) text.append(" ").append(problem.layout());
-  text.append(" (").append(name_of(problem.result)).append(" result");
-  const std::string threads = row.threads ? counted(*row.threads, "thread") : "";
-  for (const std::string* part : {&row.target, &row.backend, &threads, &row.cache}) {
-    if (!part->empty()) text.append(", ").append(*part);
-  }
-  return text += ')';
-}
-
 }  // namespace kb

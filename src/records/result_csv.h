@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "records/result_row.h"
+#include "records/identity.h"
 #include "support/files.h"
 
 namespace kb {
@@ -20,9 +20,5 @@ void write_results(const Path& path, std::span<const ResultRow> rows);
 // Throws Error with the line and the cause.
 std::vector<ResultRow> read_results(const Path& path);
 std::vector<ResultRow> parse_results(std::string_view text, const std::string& file_name);
-
-// What makes two rows the same measurement: name, result type, target, label, threads and cache.
-// It reads well in a message.
-std::string identity_of(const ResultRow& row);
 
 }  // namespace kb

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
 
 #include "problems/problem.h"
 #include "support/status.h"
+#include "support/verdict.h"
 
 namespace kb {
 
@@ -30,7 +32,10 @@ struct ResultRow {
   std::optional<double> mean_microseconds;
   std::optional<double> median_microseconds;
   std::optional<double> min_microseconds;
+  std::optional<double> tail_microseconds;
   std::optional<int64_t> samples;
+  std::optional<int64_t> quiet_samples;     // Of those.
+  std::optional<double> disturbed_percent;  // Of all that were taken.
   std::optional<int64_t> processes;
   // Half-width of the median's 95% interval: Student's t over `processes`, or a conservative
   // floor where there was only one.
@@ -41,16 +46,32 @@ struct ResultRow {
   std::optional<double> speedup;
   std::optional<double> speedup_low;
   std::optional<double> speedup_high;
+  std::optional<Verdict> verdict;
+
+  // The time in cycles, for short calls whose samples were quiet.
+  std::optional<double> cycles;
+  std::optional<double> cycles_noise_percent;
 
   // A fixed workload took turns with this row, so that the machine's drift can be cancelled.
   std::string control;                          // Ratios are comparable only where this is equal.
   std::optional<double> control_ratio;          // This row's time over the control's.
   std::optional<double> control_noise_percent;  // Like noise_percent, for that ratio.
 
+  std::optional<double> issue_width;  // Beside the kept samples. A busy sibling lowers it.
   // A cache line's round trip between the row's threads. A hypervisor changes it by moving them.
   std::optional<double> core_latency_nanoseconds;
 
   std::string name() const { return dynamic_name.empty() ? entry.problem.name() : dynamic_name; }
+  // The row's one time: its median or, in a file that has none, its mean.
+  std::optional<double> microseconds() const {
+    if (status != Status::ok) return std::nullopt;
+    return median_microseconds > 0 ? median_microseconds : mean_microseconds;
+  }
+  std::optional<Estimate> speedup_estimate() const {
+    if (!speedup) return std::nullopt;
+    const double width = speedup_high.value_or(*speedup) / speedup_low.value_or(*speedup);
+    return Estimate::of(*speedup, 100 * (std::sqrt(width) - 1), processes);
+  }
 };
 
 }  // namespace kb

@@ -111,6 +111,8 @@ RunOutput::RunOutput(const Request& request, const Provenance& provenance) {
   PartialFile& partial = partial_.emplace(path_);
   if (request.resume && partial.has_rows()) {
     resume_from(partial.path(), provenance);
+    // New rows cannot follow the header of another version.
+    if (!read_file(partial.path()).starts_with(result_header())) partial.set_aside();
   } else if (request.resume && fs::exists(path_)) {
     resume_from(path_, provenance);
   } else if (partial.has_rows()) {

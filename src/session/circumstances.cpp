@@ -88,8 +88,7 @@ Provenance begin_provenance(Session& session) {
       {"cache", settings.setup.cold_cache ? "cold" : "hot"},
       {"seed", std::to_string(settings.seed)},
       {"iterations", settings.iterations ? std::to_string(*settings.iterations) : "adaptive"},
-      {"fail_if_slower",
-       settings.fail_if_slower ? fmt::format("{}", *settings.fail_if_slower) : ""},
+      {"fail_if_slower", settings.is_gate ? fmt::format("{}", settings.threshold_percent) : ""},
       {"iree_flags", join(settings.setup.iree_flags, " ")},
   };
   for (BackendSpec& spec : session.backends) {

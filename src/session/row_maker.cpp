@@ -1,15 +1,12 @@
 #include "session/row_maker.h"
 
+#include <numeric>
+
 #include "backends/environment.h"
+#include "check/speed_limit.h"
 #include "support/hash.h"
 
 namespace kb {
-namespace {
-
-constexpr const char* kConfirmedNote = "confirmed slower than allowed";
-constexpr const char* kUnresolvedNote = "may be slower than allowed";
-
-}  // namespace
 
 ResultRow blank_row(const Session& session, size_t problem, size_t backend) {
   ResultRow row;
@@ -34,13 +31,26 @@ ResultRow measured_row(ResultRow row, const Measurement& measurement,
     row.code_hash = hash_text(provenance.backends.at(row.backend).at("code_hash") + row.kernel);
   }
   if (row.status != Status::ok) return row;
+  if (const auto impossible =
+          beyond_speed_limit(row.entry.problem, *provenance.peaks, measurement.seconds.figure(),
+                             row.threads.value_or(1), may_have_matrix_units(row.target))) {
+    row.status = Status::wrong;
+    row.note = *impossible;
+    return row;
+  }
 
   const bool cold = row.cache == "cold";
   if (cold) row.pool_bytes = outcome.pool_bytes;
   row.mean_microseconds = measurement.mean_seconds * 1e6;
   row.median_microseconds = measurement.seconds.figure() * 1e6;
   row.min_microseconds = measurement.min_seconds * 1e6;
+  row.tail_microseconds = measurement.tail_seconds * 1e6;
   row.samples = measurement.samples;
+  row.quiet_samples = measurement.quiet_samples;
+  const auto& taken = measurement.taken;
+  row.disturbed_percent = 100 - 100.0 * taken[0] / std::reduce(taken.begin(), taken.end());
+  row.issue_width = measurement.issue_width;
+  row.verdict = measurement.verdict;
   row.processes = measurement.processes;
   row.noise_percent = measurement.seconds.noise_percent();
   row.rms_error = outcome.rms_error;
@@ -54,6 +64,10 @@ ResultRow measured_row(ResultRow row, const Measurement& measurement,
     row.speedup_low = speedup->low();
     row.speedup_high = speedup->high();
   }
+  if (const auto& cycles = measurement.cycles) {
+    row.cycles = cycles->figure();
+    row.cycles_noise_percent = cycles->noise_percent();
+  }
   if (const auto& ratio = measurement.control_ratio) {
     row.control = measurement.control;
     row.control_ratio = ratio->figure();
@@ -62,18 +76,7 @@ ResultRow measured_row(ResultRow row, const Measurement& measurement,
   if (const auto& latency = measurement.core_latency_seconds) {
     row.core_latency_nanoseconds = *latency * 1e9;
   }
-  if (measurement.slowdown == GateVerdict::confirmed) {
-    row.note = join_notes(kConfirmedNote, row.note);
-  }
-  if (measurement.slowdown == GateVerdict::unresolved) {
-    row.note = join_notes(kUnresolvedNote, row.note);
-  }
   return row;
-}
-
-GateVerdict slowdown_of(const ResultRow& row) {
-  if (row.note.starts_with(kConfirmedNote)) return GateVerdict::confirmed;
-  return row.note.starts_with(kUnresolvedNote) ? GateVerdict::unresolved : GateVerdict::none;
 }
 
 }  // namespace kb

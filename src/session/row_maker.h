@@ -10,7 +10,4 @@ ResultRow blank_row(const Session& session, size_t problem, size_t backend);
 
 ResultRow measured_row(ResultRow row, const Measurement& measurement, const Provenance& provenance);
 
-// The verdict of --fail_if_slower, which a row keeps in its note.
-GateVerdict slowdown_of(const ResultRow& row);
-
 }  // namespace kb

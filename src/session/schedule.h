@@ -11,13 +11,19 @@ class Schedule {
   explicit Schedule(std::vector<double> expected_seconds);
 
   size_t steps() const { return expected_seconds_.size(); }
-  size_t steps_passed() const { return step_; }
+  size_t steps_begun() const { return begun_; }
+  size_t steps_ended() const { return ended_; }
   double share_done() const { return done_ / total_; }
   double seconds_left() const { return (total_ - done_) * pace(); }
-  double next_step_seconds() const { return expected_seconds_[step_] * pace(); }
+  double next_step_seconds() const { return expected_seconds_[begun_] * pace(); }
 
-  void end_step() { done_ += expected_seconds_[step_++]; }
-  void skip_step() { total_ -= expected_seconds_[step_++]; }
+  // Several steps are under way at a time, and each counts as half done. Returns its number.
+  size_t begin_step() {
+    done_ += expected_seconds_[begun_] / 2;
+    return begun_++;
+  }
+  void end_step(size_t step) { done_ += expected_seconds_[step] / 2, ++ended_; }
+  void skip_step() { total_ -= expected_seconds_[begun_++], ++ended_; }
 
  private:
   double pace() const;
@@ -26,7 +32,8 @@ class Schedule {
   double start_;
   double total_;
   double done_ = 0;
-  size_t step_ = 0;
+  size_t begun_ = 0;
+  size_t ended_ = 0;
 };
 
 }  // namespace kb

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "measure/measurement.h"
+#include "measure/agenda.h"
 #include "measure/peak_store.h"
 #include "records/result_csv.h"
 #include "records/timestamp.h"
@@ -21,11 +21,11 @@ class SessionRun {
   SessionRun(Session session, SessionListener& listener)
       : session_(std::move(session)),
         listener_(listener),
-        placement_(Placement::file_for(session_.settings.setup.threads)) {
+        standard_(QuietStandard::file_for(session_.settings.setup.threads)) {
     result_.provenance = begin_provenance(session_);
     if (session_.output) output_.emplace(*session_.output, result_.provenance);
     try {
-      result_.provenance.peaks = machine_peaks(session_.settings.setup, placement_);
+      result_.provenance.peaks = machine_peaks(session_.settings.setup, standard_);
     } catch (const Error& reason) {
       result_.provenance.peaks = Peaks();
       result_.provenance.disturbances.push_back(fmt::format("no roofline: {}", reason.what()));
@@ -58,7 +58,7 @@ class SessionRun {
         if (found != earlier.end()) rows.push_back(found->second);
       }
       // Backends are measured in pairs, so a problem is done only if all of its rows are.
-      if (rows.size() < session_.backends.size()) {
+      if (rows.size() < session_.backends.size() || lack_verdicts(rows)) {
         pending.push_back(problem);
       } else {
         result_.rows.insert(result_.rows.end(), rows.begin(), rows.end());
@@ -67,13 +67,18 @@ class SessionRun {
     return pending;
   }
 
+  bool lack_verdicts(const std::vector<ResultRow>& rows) const {
+    return session_.settings.is_gate && std::ranges::any_of(rows, [](const ResultRow& row) {
+             return row.speedup && !row.verdict;
+           });
+  }
+
   double expected_seconds_of(const Problem& problem) const {
     constexpr double kUsualShareOfRoofline = 0.85;
     const double ideal =
         result_.provenance.peaks->roofline_seconds(problem, session_.settings.setup.cold_cache)
             .value_or(0);
-    return placement_.expected_stretch() *
-           expected_seconds(problem, std::max(1e-7, ideal / kUsualShareOfRoofline),
+    return expected_seconds(problem, std::max(1e-7, ideal / kUsualShareOfRoofline),
                             std::ssize(session_.backends), session_.settings);
   }
 
@@ -97,43 +102,52 @@ class SessionRun {
 
     const int64_t comparisons =
         std::ssize(entries) * std::max<int64_t>(1, std::ssize(session_.backends) - 1);
-    for (const size_t i : pending) {
-      const Problem& problem = entries[i].problem;
-      if (monotonic_seconds() - start_ + schedule.next_step_seconds() >
-          session_.budget_seconds.value_or(HUGE_VAL)) {
-        result_.out_of_time.push_back(entries[i]);
-        schedule.skip_step();
-        continue;
+    const Trial::Context context{session_.backends, session_.settings, comparisons,
+                                 Workers::of_this_machine(), standard_};
+    const double deadline = start_ + session_.budget_seconds.value_or(HUGE_VAL);
+    Agenda agenda(context, deadline);
+    try {
+      for (const size_t i : pending) {
+        if (monotonic_seconds() + schedule.next_step_seconds() > deadline) {
+          result_.out_of_time.push_back(entries[i]);
+          schedule.skip_step();
+          continue;
+        }
+        listener_.begin_problem(entries[i].problem, schedule);
+        const size_t step = schedule.begin_step();
+        agenda.measure(entries[i].problem,
+                       [&, i, step](const std::vector<Measurement>& measurements) {
+                         schedule.end_step(step);
+                         record(i, measurements, schedule);
+                       });
       }
-      listener_.begin_problem(problem, schedule);
-      const std::vector<Measurement> measurements =
-          measure_problem(problem, session_.backends, session_.settings, comparisons, placement_);
-      std::vector<ResultRow> rows;
-      for (const Measurement& measurement : measurements) {
-        rows.push_back(
-            measured_row(blank_row(session_, i, rows.size()), measurement, result_.provenance));
-        checking_seconds_[rows.back().backend] += measurement.checking_seconds;
-        disturbed_samples_ += measurement.disturbed_samples;
-      }
-      schedule.end_step();
-      listener_.end_problem(rows, schedule);
-      if (output_) output_->add(rows);
-      result_.rows.insert(result_.rows.end(), rows.begin(), rows.end());
+      agenda.finish();
+    } catch (const Interrupted&) {
+      agenda.salvage();
+      throw;
     }
+  }
+
+  void record(size_t problem, const std::vector<Measurement>& measurements,
+              const Schedule& schedule) {
+    std::vector<ResultRow> rows;
+    for (const Measurement& measurement : measurements) {
+      rows.push_back(
+          measured_row(blank_row(session_, problem, rows.size()), measurement, result_.provenance));
+      checking_seconds_[rows.back().backend] += measurement.checking_seconds;
+      std::ranges::transform(taken_, measurement.taken, taken_.begin(), std::plus());
+    }
+    listener_.end_problem(rows, schedule);
+    if (output_) output_->add(rows);
+    result_.rows.insert(result_.rows.end(), rows.begin(), rows.end());
   }
 
   void finish() {
     std::ranges::sort(result_.rows, {}, &ResultRow::index);
-    // From the rows, so that a resumed run's earlier verdicts count too.
-    for (size_t i = 0; i < result_.rows.size() && session_.settings.fail_if_slower; ++i) {
-      const GateVerdict slowdown = slowdown_of(result_.rows[i]);
-      if (slowdown == GateVerdict::confirmed) result_.slower.push_back(i);
-      if (slowdown == GateVerdict::unresolved) result_.unresolved.push_back(i);
-    }
-    if (disturbed_samples_ > 0) {
+    if (const auto [quiet, lost, busy, moved] = taken_; lost + busy + moved > 0) {
       result_.provenance.disturbances.push_back(
-          fmt::format("other processes or a move of the cores disturbed {}",
-                      counted(disturbed_samples_, "sample")));
+          fmt::format("of {}, {} lost time, {} shared a core and {} found the cores moved",
+                      counted(quiet + lost + busy + moved, "sample"), lost, busy, moved));
     }
     for (const auto& [label, seconds] : checking_seconds_) {
       result_.provenance.backends[label]["checking_seconds"] = fmt::format("{:.3f}", seconds);
@@ -146,11 +160,11 @@ class SessionRun {
 
   Session session_;
   SessionListener& listener_;
-  Placement placement_;
+  QuietStandard standard_;
   const double start_ = monotonic_seconds();
   SessionResult result_;
   std::optional<RunOutput> output_;
-  int64_t disturbed_samples_ = 0;
+  decltype(Measurement::taken) taken_{};
   std::map<std::string, double> checking_seconds_;  // By backend.
 };
 

@@ -21,14 +21,13 @@ struct Session {
   std::optional<RunOutput::Request> output;  // Without it, rows are only returned.
   std::vector<std::string> command;          // These two go into the provenance.
   Provenance::Facts build;
-  // No problem is begun that is expected to end later than this many seconds after the start.
+  // No problem is begun, or measured again, that is expected to end later than this after the
+  // start.
   std::optional<double> budget_seconds;
 };
 
 struct SessionResult {
   std::vector<ResultRow> rows;     // By problem, then by backend.
-  std::vector<size_t> slower;      // Rows confirmed slower than `fail_if_slower` allows,
-  std::vector<size_t> unresolved;  // and suspects that were neither confirmed nor cleared.
   std::vector<Entry> out_of_time;  // Problems that the budget left unmeasured.
   Provenance provenance;
   Path path;

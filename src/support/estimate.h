@@ -2,8 +2,13 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <string>
 
 namespace kb {
+
+// Fewer cannot show the spread between processes, and get a fixed error in its place.
+inline constexpr int kFewestProcesses = 4;
 
 // The logarithm of a time or of a ratio of times, and how well it is known.
 struct Estimate {
@@ -11,16 +16,16 @@ struct Estimate {
   double error = 0;    // Standard error; 0 if nothing is known of it.
   double freedom = 1;  // Degrees of freedom of `error`.
 
-  static double freedom_of(std::optional<int64_t> processes);
   // From a row's figure, the half-width of its 95% interval, and the processes behind both.
   static Estimate of(double figure, std::optional<double> noise_percent,
                      std::optional<int64_t> processes);
   // Of two independent estimates.
   Estimate operator-(const Estimate& other) const;
-  Estimate operator+(const Estimate& other) const {
-    return *this - Estimate{-other.value, other.error, other.freedom};
-  }
+  Estimate operator+(const Estimate& other) const { return *this - -other; }
+  Estimate operator-() const { return {-value, error, freedom}; }
   Estimate operator/(double divisor) const { return {value / divisor, error / divisor, freedom}; }
+  // With a further standard error that no number of samples would show.
+  Estimate widened(double systematic_error) const;
 
   // How far the truth lies on one side with probability `tail`.
   double margin(double tail = 0.025) const;
@@ -34,5 +39,11 @@ struct Estimate {
   double low_percent() const;
   double high_percent() const;
 };
+
+// "+11.1% (+10.1% to +12.1%)", or without the interval if nothing is known of it.
+std::string change_text(const Estimate& change);
+
+// The geometric mean of one or more rows' figures.
+Estimate mean_of(std::span<const Estimate> estimates);
 
 }  // namespace kb

@@ -144,10 +144,12 @@ Child::~Child() {
 void Child::send_signal(int signal) const { kill(own_group_ ? -pid_ : pid_, signal); }
 
 void Child::pause() {
-  if (status_) return;
-  send_signal(SIGSTOP);
-  siginfo_t ignored;
-  waitid(P_PID, pid_, &ignored, WSTOPPED | WEXITED | WNOWAIT);
+  // Again and again: whoever continues the whole process tree may undo it before it is seen.
+  for (siginfo_t state{}; !status_ && state.si_pid == 0;) {
+    send_signal(SIGSTOP);
+    usleep(1);
+    if (waitid(P_PID, pid_, &state, WSTOPPED | WEXITED | WNOWAIT | WNOHANG) != 0) return;
+  }
 }
 
 void Child::resume() {

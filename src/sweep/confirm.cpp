@@ -4,12 +4,11 @@
 #include <cstdlib>
 
 #include "analysis/kept_code.h"
+#include "records/identity.h"
 #include "support/process.h"
 
 namespace kb {
 namespace {
-
-using State = Suspect::State;
 
 // The part's session, narrowed to the suspects that are still open, and stored nowhere.
 Session session_for(const std::vector<Suspect*>& suspects, const SweepPart& part,
@@ -19,27 +18,27 @@ Session session_for(const std::vector<Suspect*>& suspects, const SweepPart& part
                   .budget_seconds = budget.seconds_left()};
   for (const Suspect* suspect : suspects) {
     session.selected.positions.push_back(std::ssize(session.selected.entries));
-    session.selected.entries.push_back(suspect->diff.new_row->entry);
+    session.selected.entries.push_back(suspect->rows.new_row->entry);
   }
   return session;
 }
 
 Suspect& suspect_behind(const ResultRow& row, const std::vector<Suspect*>& suspects) {
-  return **std::ranges::find(suspects, row.entry.problem,
-                             [](const Suspect* one) { return one->diff.new_row->entry.problem; });
+  return **std::ranges::find(suspects, identity_of(row),
+                             [](const Suspect* one) { return identity_of(*one->rows.new_row); });
 }
 
-void take_figure(Suspect& suspect, const Change& change, std::string evidence) {
-  suspect.percent = change.judged().percent();
-  suspect.low_percent = change.low_percent();
-  suspect.high_percent = change.high_percent();
-  suspect.undoubted_percent = change.least().percent();
-  suspect.evidence = std::move(evidence);
+bool has_failed(Suspect& suspect, const ResultRow& row) {
+  if (row.status == Status::ok) return false;
+  suspect.failure = fmt::format("{} when measured again: {}", name_of(row.status), row.note);
+  return true;
 }
 
-void take_failure(Suspect& suspect, const ResultRow& row) {
-  suspect.state = State::failed;
-  suspect.evidence = fmt::format("{} when measured again: {}", name_of(row.status), row.note);
+void take_evidence(Suspect& suspect, Verdict verdict, const Estimate& change,
+                   std::string evidence) {
+  suspect.judgement.verdict = verdict;
+  suspect.judgement.change = change;
+  suspect.judgement.evidence = std::move(evidence);
 }
 
 // The baseline's backend, with the kept copies in place of its program and libraries.
@@ -68,62 +67,52 @@ BackendSpec kept_backend(const RunRecord::Code& code, const Path& folder,
 void pair_with_baseline(const std::vector<Suspect*>& suspects, const SweepPart& part,
                         const BackendSpec& then, const BackendSpec& now, const Budget& budget) {
   Session session = session_for(suspects, part, {then, now}, budget);
-  session.settings.fail_if_slower = part.threshold_percent;
+  session.settings.is_gate = true;
   const SessionResult result = run_session(session);
   for (size_t i = 1; i < result.rows.size(); i += 2) {
     const ResultRow& kept = result.rows[i - 1];
     const ResultRow& row = result.rows[i];
     Suspect& suspect = suspect_behind(row, suspects);
-    if (row.status != Status::ok) take_failure(suspect, row);
+    const ResultRow& baseline = *suspect.rows.old_row;
+    const std::optional<Estimate> speedup = row.speedup_estimate();
     // A copy may fail to stand in, as when the loader prefers the installed library.
-    if (!row.speedup || kept.code_hash != suspect.diff.old_row->code_hash) continue;
-    const auto percent = [](double speedup) { return 100 * (1 / speedup - 1); };
+    if (has_failed(suspect, row) || !speedup || !row.verdict ||
+        kept.code_hash != baseline.code_hash) {
+      continue;
+    }
+    // A copy that has slowed as well, as by loading a newer library in turn, clears nothing.
+    if (row.verdict != Verdict::slower &&
+        change_between(baseline, kept).judged.percent() > part.threshold_percent()) {
+      continue;
+    }
     suspect.was_paired = true;
-    suspect.percent = percent(*row.speedup);
-    suspect.low_percent = percent(row.speedup_high.value_or(*row.speedup));
-    suspect.high_percent = percent(row.speedup_low.value_or(*row.speedup));
-    suspect.evidence = "paired with the baseline's code";
-    suspect.state = std::ranges::count(result.slower, i) > 0       ? State::slower
-                    : std::ranges::count(result.unresolved, i) > 0 ? State::unresolved
-                                                                   : State::cleared;
+    take_evidence(suspect, *row.verdict, -*speedup, "paired with the baseline's code");
   }
 }
 
-// A slowdown must show in two measurements. One that falls within the threshold clears it.
+// A measurement within the threshold clears a suspect, and a second verdict of slower confirms it.
+// An inconclusive one does not undo a first.
 void measure_alone(std::vector<Suspect*> suspects, const SweepPart& part,
                    const BackendSpec& backend, const Budget& budget) {
-  constexpr int kMostRounds = 3;
-  const std::vector<Suspect*> all = suspects;
-  const auto was_slower = [](const Suspect* suspect) {
-    return suspect->diff.verdict == Verdict::slower;
-  };
-  for (int round = 1; round <= kMostRounds && !suspects.empty() && !budget.is_spent(); ++round) {
+  constexpr int kMostTimes = 4;
+  const int64_t judged_together = std::ssize(suspects);
+  for (int times = 2; times <= kMostTimes && !suspects.empty() && !budget.is_spent(); ++times) {
     for (const ResultRow& row : run_session(session_for(suspects, part, {backend}, budget)).rows) {
       Suspect& suspect = suspect_behind(row, suspects);
-      if (row.status != Status::ok) {
-        take_failure(suspect, row);
+      if (has_failed(suspect, row)) {
+        std::erase(suspects, &suspect);
         continue;
       }
-      const Change change = change_between(*suspect.diff.old_row, row);
-      take_figure(suspect, change, fmt::format("measured {} times", round + 1));
-      if (suspect.percent <= part.threshold_percent) {
-        suspect.state = State::cleared;
-      } else if (change.verdict(part.threshold_percent, std::ssize(all)) == Verdict::slower) {
-        if (was_slower(&suspect)) suspect.state = State::slower;
-        suspect.diff.verdict = Verdict::slower;
+      const Change change = change_between(*suspect.rows.old_row, row);
+      const Verdict verdict = change.verdict(part.threshold_percent(), judged_together);
+      const bool was_slower = suspect.judgement.verdict == Verdict::slower;
+      const bool is_settled = change.judged.percent() <= part.threshold_percent() ||
+                              (was_slower && verdict == Verdict::slower);
+      suspect.judgement.evidence = fmt::format("measured {} times", times);
+      if (is_settled || !was_slower) {
+        take_evidence(suspect, verdict, change.judged, suspect.judgement.evidence);
       }
-    }
-    std::erase_if(suspects,
-                  [](const Suspect* suspect) { return suspect->state != State::unresolved; });
-  }
-  for (Suspect* suspect : suspects) {
-    // A noisy baseline would otherwise put the same unchanged code in every night's mail.
-    const bool is_no_news = !suspect->code_changed && suspect->low_percent <= 0 &&
-                            suspect->undoubted_percent <= 2 * part.threshold_percent;
-    if (was_slower(suspect)) {  // Nothing has contradicted it.
-      suspect->state = State::slower;
-    } else if (suspect->percent <= part.threshold_percent || is_no_news) {
-      suspect->state = State::cleared;
+      if (is_settled) std::erase(suspects, &suspect);
     }
   }
 }
@@ -144,7 +133,6 @@ void confirm_suspects(const std::vector<Suspect*>& suspects, const SweepPart& pa
   const BackendSpec& spec = part.session.backends[backend];
   std::vector<Suspect*> changed;
   for (Suspect* suspect : suspects) {
-    take_figure(*suspect, suspect->diff.change.value(), "measured once, for lack of time");
     // The same code would only take turns with itself, and hide a change outside it.
     if (suspect->code_changed) changed.push_back(suspect);
   }
@@ -159,8 +147,7 @@ void confirm_suspects(const std::vector<Suspect*>& suspects, const SweepPart& pa
     }
   }
   std::vector<Suspect*> rest = suspects;
-  std::erase_if(rest,
-                [](const Suspect* one) { return one->was_paired || one->state == State::failed; });
+  std::erase_if(rest, [](const Suspect* one) { return one->was_paired || !one->failure.empty(); });
   measure_alone(rest, part, spec, budget);
 }
 

@@ -12,19 +12,11 @@ namespace kb {
 
 // A row that may be slower than its baseline.
 struct Suspect {
-  enum class State { unresolved, slower, cleared, failed };
-
-  RowDiff diff;
-  bool code_changed;  // Its hash, or its backend's settings.
-  State state = State::unresolved;
+  RowPair rows;
+  bool code_changed;    // Its hash, or its backend's settings.
+  Judgement judgement;  // On the best evidence so far.
   bool was_paired = false;
-  // The best figure so far, with its 95% interval, and how it was got or what went wrong.
-  double percent = 0;
-  double low_percent = 0;
-  double high_percent = 0;
-  double undoubted_percent = 0;  // Without what the machine's state could explain.
-  std::string evidence;
-  std::string since;  // The run in which it first appeared.
+  std::string failure;  // What went wrong when it was measured again.
 };
 
 // Seconds left of a sweep's time budget.

@@ -50,35 +50,47 @@ void report_missing(const ResultRow& row, const std::string& file,
                    : "the sweep file no longer selects it");
 }
 
-Finding finding_about(const Suspect& suspect) {
-  constexpr Kind kByState[] = {Kind::unresolved, Kind::slower, Kind::cleared, Kind::failed};
-  const std::string identity = identity_of(*suspect.diff.new_row);
-  if (suspect.state == Suspect::State::failed) {
-    return {Kind::failed, identity + ": " + suspect.evidence};
-  }
-  return {kByState[static_cast<int>(suspect.state)],
-          fmt::format("{}: {:+.1f}% ({:+.1f}% to {:+.1f}%), {}{}{}", identity, suspect.percent,
-                      suspect.low_percent, suspect.high_percent, suspect.evidence,
-                      suspect.was_paired ? ""
-                      : suspect.code_changed
-                          ? "; the code changed, but could not be paired with the baseline's"
-                          : "; the code is unchanged",
-                      suspect.since.empty() ? "" : ". First appeared in run " + suspect.since)};
+Kind kind_of(const Suspect& suspect) {
+  const auto& [baseline, threshold, verdict, change, evidence] = suspect.judgement;
+  if (verdict == Verdict::slower) return Kind::slower;
+  if (verdict != Verdict::inconclusive || change.percent() <= threshold) return Kind::cleared;
+  // A noisy baseline would otherwise put the same unchanged code in every night's mail.
+  const bool is_no_news =
+      !suspect.code_changed && change.low_percent() <= 0 && change.percent() <= 2 * threshold;
+  return is_no_news ? Kind::cleared : Kind::unresolved;
 }
 
-void date_slowdowns(std::deque<Suspect>& suspects, const History& history, const Baseline& baseline,
-                    const std::string& run, RunRecord& record) {
+Finding finding_about(const Suspect& suspect, const RunRecord& record) {
+  const std::string identity = identity_of(*suspect.rows.new_row);
+  if (!suspect.failure.empty()) return {Kind::failed, identity + ": " + suspect.failure};
+  const Judgement& judgement = suspect.judgement;
+  const auto since = record.slower_since.find(identity);
+  return {
+      kind_of(suspect),
+      fmt::format(
+          "{}: {}, {}{}{}", identity, change_text(judgement.change),
+          judgement.evidence.empty() ? "measured once, for lack of time" : judgement.evidence,
+          suspect.was_paired     ? ""
+          : suspect.code_changed ? "; the code changed, but the baseline's could not stand in"
+                                 : "; the code is unchanged",
+          since == record.slower_since.end() ? "" : ". First appeared in run " + since->second)};
+}
+
+void record_suspects(const std::deque<Suspect>& suspects, const History& history,
+                     const Baseline& baseline, const std::string& run, RunRecord& record) {
   std::vector<Slowdown> slowdowns;
   for (const Suspect& suspect : suspects) {
-    if (suspect.state != Suspect::State::slower) continue;
-    const bool follows_code = suspect.was_paired && suspect.diff.code_changed() == true;
-    slowdowns.push_back({suspect.diff.old_row, std::log1p(suspect.percent / 100), follows_code});
+    const auto& [old_row, new_row] = suspect.rows;
+    Judgement& judgement = record.judgements[identity_of(*new_row)] = suspect.judgement;
+    if (!suspect.failure.empty()) {
+      judgement.verdict = Verdict::newly_failing;
+      judgement.evidence = suspect.failure;
+    }
+    if (judgement.verdict != Verdict::slower) continue;
+    const bool follows_code = suspect.was_paired && old_row->code_hash != new_row->code_hash;
+    slowdowns.push_back({old_row, judgement.change.value, follows_code});
   }
   record.slower_since = first_appearances(history, baseline, run, slowdowns);
-  for (Suspect& suspect : suspects) {
-    const auto since = record.slower_since.find(identity_of(*suspect.diff.old_row));
-    if (since != record.slower_since.end()) suspect.since = since->second;
-  }
 }
 
 }  // namespace
@@ -93,10 +105,10 @@ void report_failed_rows(const std::vector<MeasuredPart>& parts, const History& h
   }
 }
 
-bool judge_against_baseline(const std::vector<MeasuredPart>& parts, const History& history,
-                            const std::string& run, const Budget& budget, RunRecord& record,
-                            std::vector<Finding>& findings) {
-  if (history.baseline_runs() == std::vector{run}) return false;
+int64_t judge_against_baseline(const std::vector<MeasuredPart>& parts, const History& history,
+                               const std::string& run, const Budget& budget, RunRecord& record,
+                               std::vector<Finding>& findings) {
+  if (history.baseline_runs() == std::vector{run}) return 0;
   const Baseline baseline(history);
   std::vector<ResultRow> rows;
   std::vector<const SweepPart*> part_of_row;
@@ -113,7 +125,7 @@ bool judge_against_baseline(const std::vector<MeasuredPart>& parts, const Histor
   // Those that can be measured together: one backend, with one baseline code.
   std::map<std::tuple<const SweepPart*, size_t, std::string, std::string>, std::vector<Suspect*>>
       groups;
-  for (RowDiff row : diff.rows) {
+  for (const RowDiff& row : diff.rows) {
     if (row.verdict == Verdict::newly_failing) failures.add(*row.new_row);
     if (row.verdict == Verdict::missing) {
       report_missing(*row.old_row, baseline.origin_of(*row.old_row).file, parts, failures);
@@ -121,33 +133,54 @@ bool judge_against_baseline(const std::vector<MeasuredPart>& parts, const Histor
     if (!row.change) continue;
 
     const SweepPart* const part = part_of_row[row.new_row - rows.data()];
-    const Change& change = *row.change;
-    row.verdict = change.verdict(part->threshold_percent, compared);
-    if (row.verdict == Verdict::faster) {
-      findings.push_back({Kind::faster, fmt::format("{}: {:+.1f}%", identity_of(*row.new_row),
-                                                    change.judged().percent())});
+    const Baseline::Origin& origin = baseline.origin_of(*row.old_row);
+    const double threshold = part->threshold_percent();
+    const std::string identity = identity_of(*row.new_row);
+    const Judgement& judgement = record.judgements[identity] = {
+        origin.run, threshold, row.change->verdict(threshold, compared), row.change->judged};
+    if (judgement.verdict == Verdict::faster) {
+      findings.push_back({Kind::faster, identity + ": " + change_text(judgement.change)});
     }
-    if (row.verdict != Verdict::slower && change.high_percent() <= part->threshold_percent) {
-      continue;
-    }
+    if (!may_be_slower(judgement.change, threshold)) continue;
 
     const auto& backends = part->session.backends;
     const size_t backend =
         std::ranges::find(backends, row.new_row->backend, &BackendSpec::label) - backends.begin();
-    const Baseline::Origin& origin = baseline.origin_of(*row.old_row);
     suspects.push_back(
-        {row, row.code_changed() == true || origin.code.spec != part->specs[backend]});
+        {row, row.code_changed() == true || origin.code.spec != part->specs[backend], judgement});
     groups[{part, backend, origin.run, origin.file}].push_back(&suspects.back());
   }
 
   for (const auto& [key, group] : groups) {
     confirm_suspects(group, *std::get<0>(key), std::get<1>(key), history,
-                     baseline.origin_of(*group.front()->diff.old_row), budget);
+                     baseline.origin_of(*group.front()->rows.old_row), budget);
   }
-  date_slowdowns(suspects, history, baseline, run, record);
-  std::ranges::stable_sort(suspects, std::greater(), &Suspect::percent);
-  std::ranges::transform(suspects, std::back_inserter(findings), finding_about);
-  return diff.count(Verdict::added) > 0;
+  record_suspects(suspects, history, baseline, run, record);
+  std::ranges::stable_sort(suspects, std::greater(),
+                           [](const Suspect& suspect) { return suspect.judgement.change.value; });
+  for (const Suspect& suspect : suspects) findings.push_back(finding_about(suspect, record));
+  return diff.count(Verdict::added);
+}
+
+void report_unsupported_rows(const std::vector<MeasuredPart>& parts, const History& history,
+                             const std::string& run, RunRecord& record,
+                             std::vector<Finding>& findings) {
+  const RunRecord last = history.record_before(run);
+  std::map<std::string, std::vector<std::string>> by_reason;
+  for (const MeasuredPart& measured : parts) {
+    for (const ResultRow& row : measured.rows) {
+      const std::string identity = identity_of(row);
+      if (row.status != Status::unsupported || record.failing_since.contains(identity)) continue;
+      record.unsupported.insert(identity);
+      if (!last.unsupported.contains(identity)) by_reason[row.note].push_back(identity);
+    }
+  }
+  for (const auto& [reason, rows] : by_reason) {
+    findings.push_back(
+        {Kind::note,
+         fmt::format("{}{}: unsupported, and so not watched: {}", rows.front(),
+                     rows.size() > 1 ? fmt::format(" and {} more", rows.size() - 1) : "", reason)});
+  }
 }
 
 }  // namespace kb

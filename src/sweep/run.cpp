@@ -61,15 +61,26 @@ void judge_and_record(const SweepFile& file, const std::vector<MeasuredPart>& pa
                       SweepOutcome& outcome) {
   const History& history = writer.history();
   report_failed_rows(parts, history, outcome.run, record, outcome.findings);
-  bool has_new_rows = false;
+  int64_t new_rows = 0;
   if (!file.is_study) {
-    // The oldest run is this one, unless a sweep died before it could pin its own.
-    if (history.baseline_runs().empty()) writer.pin_baseline(history.run_names().front());
-    has_new_rows =
+    if (history.baseline_runs().empty()) {
+      // The oldest run is this one, unless a sweep died early or history.json was lost.
+      writer.pin_baseline(history.run_names().front());
+      outcome.findings.push_back(
+          {Kind::note, fmt::format("{} had no baseline, so run {} is now the baseline",
+                                   history.folder().string(), history.baseline_runs().front())});
+    }
+    new_rows =
         judge_against_baseline(parts, history, outcome.run, budget, record, outcome.findings);
+    report_unsupported_rows(parts, history, outcome.run, record, outcome.findings);
   }
   History::write_record(history.run_folder(outcome.run), record);
-  if (has_new_rows) writer.extend_baseline(outcome.run);
+  if (new_rows > 0) {
+    writer.extend_baseline(outcome.run);
+    outcome.findings.push_back(
+        {Kind::note, fmt::format("this run is now the baseline of {} that had none",
+                                 counted(new_rows, "row"))});
+  }
   if (file.keep_runs) writer.keep_only(*file.keep_runs);
   writer.keep_baseline_code();
 }
@@ -77,6 +88,7 @@ void judge_and_record(const SweepFile& file, const std::vector<MeasuredPart>& pa
 }  // namespace
 
 SweepOutcome run_sweep(const SweepFile& file, HistoryWriter& writer, SessionListener& listener) {
+  catch_interrupts();
   const Budget budget(file.budget_minutes);
   SweepOutcome outcome;
   for (const Path& folder : writer.recover()) {
@@ -93,6 +105,7 @@ SweepOutcome run_sweep(const SweepFile& file, HistoryWriter& writer, SessionList
         parts.emplace_back(measure_part(part, folder, budget, listener, record, outcome.findings));
     check_expectations(measured, outcome.findings);
     outcome.rows.push_back(measured.rows);
+    record.ok_rows += std::ranges::count(measured.rows, Status::ok, &ResultRow::status);
     has_measured = has_measured || std::ranges::any_of(measured.rows, [](const ResultRow& row) {
                      return row.status != Status::unsupported;
                    });

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "analysis/expectation.h"
-#include "analysis/verdict.h"
 #include "session/session.h"
 
 namespace kb {
@@ -15,8 +14,9 @@ struct SweepPart {
   std::string name;
   Session session;
   std::vector<std::string> specs;  // Of the session's backends, as typed.
-  double threshold_percent = kDefaultThresholdPercent;
   std::vector<Expectation> expectations;
+
+  double threshold_percent() const { return session.settings.threshold_percent; }
 };
 
 // What a sweep file asks for.

@@ -1,5 +1,6 @@
 // A CBLAS library with only cblas_sgemm, and with the fault that the variable FAULT names. If
 // FAULT_M is set, only problems with that M have it.
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <bit>
@@ -18,6 +19,17 @@ std::string_view fault_for(int m) {
   const char* const fault = std::getenv("FAULT");
   const char* const only_m = std::getenv("FAULT_M");
   return fault != nullptr && (only_m == nullptr || std::atoi(only_m) == m) ? fault : "";
+}
+
+// As a job scheduler would.
+void pause_for_a_second() {
+  const pid_t waker = fork();
+  if (waker == 0) {
+    sleep(1);
+    _exit(kill(getppid(), SIGCONT));
+  }
+  std::raise(SIGSTOP);
+  waitpid(waker, nullptr, 0);
 }
 
 float with_mantissa_bits(float x, int bits) {
@@ -47,6 +59,7 @@ extern "C" void cblas_sgemm(int, int trans_a, int trans_b, int m, int n, int k, 
   if (fault == "chatter" && calls < 100) std::puts("7,chatter,on,stdout");
   if (fault == "first_call_only" && calls > 1) return;
   if (fault == "slow") usleep(5000);
+  if (fault == "paused" && calls <= 2) pause_for_a_second();
 
   const int depth = fault == "last_k" ? k - 1 : k;
   const int input_bits = fault == "tf32" ? 10 : 0;

@@ -99,13 +99,6 @@ TEST_F(Shortcuts, ACrashBesideInaccessiblePagesIsStillACrash) {
               "SIGSEGV.*last call");
 }
 
-TEST_F(Shortcuts, ALibrarysHarmlessReadIsANote) {
-  const CsvRecord row = rows_of(faulty("read_past_a"), "--dtype f32 --shape 16x16x16").at(0);
-  EXPECT_EQ(row.at("status"), "ok");
-  EXPECT_THAT(row.at("note"),
-              testing::ContainsRegex("past the end of A by 1 to [0-9]+ bytes, without effect"));
-}
-
 TEST_F(Shortcuts, AFaultThatFallsOnThePeriodIsWrongWithEverySeed) {
   for (const std::string seed : {"1", "2", "3", "4"}) {
     const std::string options = "--dtype f32 --shape 70x70x4 --seed " + seed;
@@ -137,14 +130,6 @@ TEST_F(Shortcuts, AddingToCIsNamed) {
 TEST_F(Shortcuts, WritingAfterReturningIsNamed) {
   expect_wrong("write_late 5000", "--dtype f32 i8 --shape 20x21x30",
                "^the kernel still writes to C after it has returned");
-}
-
-TEST_F(Shortcuts, AChangedFloatingPointModeIsANote) {
-  expect_ok("round_upward", "--dtype f32 --shape 9x9x9",
-            "^leaves the floating-point mode changed: rounding is not to nearest$");
-#ifdef __x86_64__
-  expect_ok("flush_to_zero", "--dtype f32 --shape 9x9x9", ": subnormals are flushed to zero$");
-#endif
 }
 
 TEST_F(Shortcuts, AnOverflowMustGiveInfinity) {

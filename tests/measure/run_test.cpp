@@ -1,7 +1,10 @@
+#include <fmt/core.h>
+
 #include <csignal>
 #include <thread>
 
 #include "check/faulty.h"
+#include "machine/machine.h"
 #include "program.h"
 #include "support/process.h"
 
@@ -32,22 +35,51 @@ class Running : public ProgramTest {
 
 TEST_F(Running, PeaksAreKeptUnlessTheyComeFromAnotherPlacementOfTheCores) {
   const auto provenance = [&] {
-    run(quick({"--shape", "8x8x8", "-o", "rows.csv"}), {"XDG_CACHE_HOME=" + folder_.string()});
+    run(quick({"--shape", "8x8x8", "--threads", "1", "-o", "rows.csv"}),
+        {"XDG_CACHE_HOME=" + folder_.string()});
     return read_file("rows.csv.json");
   };
-  if (provenance().find("core_latency_seconds") == std::string::npos ||
-      !exists(Path("kernel-bench/peaks"))) {
-    GTEST_SKIP() << "needs two cores that are not busy";
-  }
+  // Peaks from a busy moment are not kept, so this may take several runs.
+  for (int attempt = 0; attempt < 30 && !exists(Path("kernel-bench/peaks")); ++attempt)
+    provenance();
   const auto keep_peaks = [](const std::string& latency) {
+    replace_file(*std::filesystem::directory_iterator("kernel-bench/quiet"), "latencies 1e-7\n");
     replace_file(
         *std::filesystem::directory_iterator("kernel-bench/peaks"),
-        R"({"operations_per_second": {"f32": 123456789012}, "bandwidths": [])" + latency + "}");
+        R"({"operations_per_second": {"f32": 123456789012}, "bandwidths": [], "core_latency_seconds": )" +
+            latency + "}");
   };
-  keep_peaks("");
+  keep_peaks("1.1e-7");
   EXPECT_THAT(provenance(), HasSubstr("123456789012"));
-  keep_peaks(R"(, "core_latency_seconds": 1)");
+  keep_peaks("4e-7");
   EXPECT_THAT(provenance(), Not(HasSubstr("123456789012")));
+}
+
+TEST_F(Running, APauseIsNeitherTimeNorATimeOut) {
+  const auto rows = rows_of({"--dtype", "f32", "--shape", "200x200x200", "--backend",
+                             faulty("paused"), "--iterations", "1", "--timeout", "0.7", "-o", "-"});
+  EXPECT_EQ(rows.at(0).at("status"), "ok");
+  EXPECT_LT(std::stod(rows.at(0).at("median_microseconds")), 0.7e6);
+}
+
+TEST_F(Running, AnInterruptedRunWithOtherColumnsIsResumedUnderTodaysHeader) {
+  const auto arguments = quick({"--shape", "4x4x4", "5x5x5", "6x6x6", "--backend", kFaultyLibrary,
+                                "-o", "out.csv", "--resume"});
+  run(arguments);
+  std::filesystem::rename("out.csv.json", "out.csv.partial.json");
+  std::filesystem::remove("out.csv");
+  replace_file("out.csv.partial",
+               "index,tag,name,M,N,K,dtype,tA,tB,mean_microseconds,target,backend,threads,cache\n" +
+                   fmt::format("0,custom,,4,4,4,f32,N,T,7.0,host_cpu,{},{},hot\n", kFaultyLibrary,
+                               this_machine().cores));
+  Launch launch{{kProgram}, {"FAULT=hang", "FAULT_M=6"}};
+  launch.arguments.insert(launch.arguments.end(), arguments.begin(), arguments.end());
+  const Child program(launch);
+  ASSERT_TRUE(soon([] { return exists(Path("hanging")); })) << program.output();
+  const auto rows = parse_records(read_file("out.csv.partial"));
+  ASSERT_EQ(rows.size(), 2U);
+  EXPECT_EQ(rows[0].at("mean_microseconds"), "7.0000");
+  EXPECT_EQ(rows[1].at("M"), "5");
 }
 
 TEST_F(Running, TheMainJobWritesCheckedRowsAndProvenance) {
@@ -64,9 +96,9 @@ TEST_F(Running, TheMainJobWritesCheckedRowsAndProvenance) {
   EXPECT_EQ(row.at("ok"), "True");
   EXPECT_EQ(row.at("rms_error"), "0");
   EXPECT_THAT(row.at("vmfb_hash"), testing::MatchesRegex("[0-9a-f]{32}"));
-  EXPECT_GE(std::stoi(row.at("processes")), 4);
-  for (const char* column :
-       {"median_microseconds", "noise_percent", "roofline_percent", "control_ratio"}) {
+  EXPECT_NE(row.at("quiet_samples"), "");
+  for (const char* column : {"median_microseconds", "tail_microseconds", "noise_percent",
+                             "processes", "roofline_percent", "control_ratio"}) {
     EXPECT_GT(std::stod(row.at(column)), 0) << column;
   }
   const Path csv = canonical(Path("results/latest.csv"));
@@ -85,6 +117,10 @@ TEST_F(Running, RepeatedBackendsAreNumberedAndPairedAlsoThroughAnotherBuild) {
   EXPECT_EQ(rows[0].at("speedup"), "");
   EXPECT_EQ(rows[2].at("vmfb_hash"), rows[0].at("vmfb_hash"));
   EXPECT_EQ(rows[2].at("samples"), "9");
+  EXPECT_NEAR(
+      std::stod(rows[2].at("speedup")),
+      std::stod(rows[0].at("median_microseconds")) / std::stod(rows[2].at("median_microseconds")),
+      0.01);
   EXPECT_LT(std::stod(rows[2].at("speedup_low")), std::stod(rows[2].at("speedup")));
   EXPECT_GT(std::stod(rows[2].at("speedup_high")), std::stod(rows[2].at("speedup")));
 }
@@ -97,7 +133,15 @@ TEST_F(Running, TheGateFailsOnlyTheSlowerBackend) {
   const Outcome slower = gate("none", "slow");
   EXPECT_EQ(slower.exit_code, 1) << slower.err;
   EXPECT_THAT(slower.out, HasSubstr("SLOWER gemm_4_4_4_f32_f32_tB on slow"));
+  EXPECT_EQ(parse_records(read_file("results/latest.csv")).at(1).at("verdict"), "slower");
   EXPECT_EQ(gate("slow", "none").exit_code, 0);
+}
+
+TEST_F(Running, TheGateFailsACandidateThatDeclinesWhatTheBaselineRuns) {
+  const Outcome outcome = run({"--dtype", "i8,f32", "--shape", "4x4x4", "--iterations", "1",
+                               "--backend", "native", faulty("none"), "--fail_if_slower", "1e6"});
+  EXPECT_EQ(outcome.exit_code, 3);
+  EXPECT_THAT(outcome.out, HasSubstr("MISSING gemm_4_4_4_i8_i32_tB on none: the baseline runs it"));
 }
 
 TEST_F(Running, AGateThatComparedNothingDoesNotPass) {

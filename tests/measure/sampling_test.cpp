@@ -1,154 +1,189 @@
 #include <random>
 
-#include "measure/placement.h"
-#include "measure/rounds.h"
-#include "measure/sampler.h"
-#include "measure/slowdown.h"
-#include "program.h"
+#include "replayed_host.h"
 
 namespace kb {
 namespace {
 
-constexpr Effort kEffort{
-    .least_rounds = 6, .most_rounds = 16, .usual_seconds = 0.5, .most_seconds = 2};
+using testing::AllOf;
+using testing::Gt;
+using testing::Lt;
+using Place = ReplayedHost::Place;
 
-struct Played {
-  int rounds = 0;
-  int samples = 0;
-  double seconds = 0;
+class Sampling : public testing::Test, protected ReplayedHost {
+ protected:
+  void make_quiet() { trace = quiet_part_of_trace(); }
+  void learn_first() { standard.learn_widths(quiet_part_of_trace()); }
+  // The recorded busy samples stand in for all until then.
+  void be_busy_until(double end) {
+    alter = [this, end, busy = part_of_trace(was_busy), next = size_t{0}](Sample& sample) mutable {
+      if (now >= end || was_busy(sample)) return;
+      sample.issue_width = busy[next++ % busy.size()].issue_width;
+      sample.seconds *= 1.3;
+    };
+  }
 };
 
-Played play(const Effort& effort, double call, bool settled, double first_call = 0,
-            bool disturbed = false) {
-  Played played;
-  Sampler sampler(effort, 1, [&] { return played.seconds; });
-  const Sampler::Calls calls{call, call, call};
-  const double first = std::max(call, first_call);
-  do {
-    sampler.begin_round();
-    played.seconds += 0.005 + first;
-    sampler.record_first_calls({first, first, first});
-    for (; sampler.wants_turn(); ++played.samples) {
-      played.seconds += std::max(call, sampler.sample_seconds());
-      sampler.record_turn(calls, disturbed);
-    }
-    played.seconds += call;
-    played.samples += sampler.last_calls_count() + sampler.first_calls_count(calls);
-    sampler.end_round();
-    ++played.rounds;
-  } while (sampler.wants_round(settled));
-  return played;
+TEST_F(Sampling, RunsOnABusyHostAgreeInCycles) {
+  std::vector<double> cycles;
+  for (int run = 0; run < 12; ++run) {
+    now += 0.137;
+    const Measurement m = measure(steady(20e-6));
+    EXPECT_EQ(m.quiet_samples, m.samples);
+    EXPECT_NEAR(m.seconds.figure(), 20e-6, 1e-6);
+    cycles.push_back(m.cycles.value().figure());
+  }
+  EXPECT_LT(std::ranges::max(cycles) / std::ranges::min(cycles), 1.02);
 }
 
-TEST(Sampling, SmallProblemsGetSeveralProcessesAndMoreUntilSettled) {
-  EXPECT_EQ(play(kEffort, 1e-6, true).rounds, 6);
-  EXPECT_EQ(play(kEffort, 1e-6, true).samples, 30);
-  EXPECT_EQ(play(kEffort, 1e-6, false).rounds, 16);
-  EXPECT_LE(play(kEffort, 4e-3, false).seconds, kEffort.usual_seconds);
+TEST_F(Sampling, ProblemsComeBackAfterABusySpell) {
+  learn_first();
+  be_busy_until(3);
+  for (const std::vector<Measurement>& rows : run({steady(20e-6)}, 4)) {
+    EXPECT_GT(rows[0].quiet_samples, 0);
+    EXPECT_NEAR(rows[0].seconds.figure(), 20e-6, 1e-6);
+  }
 }
 
-TEST(Sampling, LongProblemsGetOneProcessAndFewCalls) {
-  EXPECT_EQ(play(kEffort, 1.3, false).rounds, 1);
-  EXPECT_EQ(play(kEffort, 1.3, false).samples, 3);
-  EXPECT_EQ(play(kEffort, 20, false).samples, 2);
-  EXPECT_NEAR(play(kEffort, 20, false).seconds, 40, 0.1);
+TEST_F(Sampling, WithoutQuietSamplesTheIntervalIsWideAndTheWaitEnds) {
+  learn_first();
+  be_busy_until(HUGE_VAL);
+  for (const std::vector<Measurement>& rows : run({steady(20e-6)}, 5)) {
+    EXPECT_EQ(rows[0].quiet_samples, 0);
+    EXPECT_FALSE(rows[0].cycles);
+    EXPECT_LT(rows[0].seconds.low(), 20e-6);
+  }
+  EXPECT_LT(now, 7.5);
 }
 
-TEST(Sampling, ASlowFirstCallIsNoSampleAndDoesNotMakeAProblemLong) {
-  const Played played = play(kEffort, 1e-4, true, 0.3);
-  EXPECT_GE(played.rounds, 4);
-  EXPECT_EQ(played.samples, 5 * played.rounds);
-  EXPECT_EQ(play(kEffort, 5, true, 9).samples, 1);
+TEST_F(Sampling, TheUsualPlacementIsAwaitedButAnotherWillDo) {
+  make_quiet();
+  for (int round = 0; round < 999; ++round) standard.learn_placement(100e-9);
+  double far_until = 1.5;
+  alter = [&](Sample& sample) {
+    sample.core_latency = now < far_until ? 400e-9 : 100e-9;
+    sample.seconds *= now < far_until ? 1.5 : 1;
+  };
+  EXPECT_NEAR(measure(steady(4e-6)).seconds.figure(), 4e-6, 0.2e-6);
+  far_until = HUGE_VAL;
+  const Measurement far = measure(steady(4e-6));
+  EXPECT_GT(far.quiet_samples, 0);
+  EXPECT_EQ(far.core_latency_seconds, 400e-9);
 }
 
-TEST(Sampling, ABusyMachineGetsMoreTimeButNotWithoutEnd) {
-  const Played played = play(kEffort, 1e-3, true, 0, true);
-  EXPECT_GT(played.rounds, 6);
-  EXPECT_LE(played.seconds, 3);
-  Effort unhurried = kEffort;
-  unhurried.usual_seconds = 100;
-  EXPECT_EQ(play(unhurried, 1e-3, true, 0, true).rounds, 18);
-}
-
-TEST(Sampling, AFixedCountIsExact) {
-  for (const int samples : {1, 3, 8, 10, 101}) {
-    Effort effort = kEffort;
-    effort.samples = samples;
-    for (const double call : {1e-6, 0.1, 5.0}) {
-      EXPECT_EQ(play(effort, call, false).samples, samples);
+TEST_F(Sampling, TheGateCatchesThreePercentQuicklyAndPassesIdenticalCode) {
+  settings.threshold_percent = 1;
+  settings.is_gate = true;
+  for (int trial = 0; trial < 10; ++trial) {
+    for (const double ratio : {1.0, 1.03}) {
+      const double start = now += 0.071;
+      const std::vector<Measurement> rows = pair(steady(50e-6), steady(ratio * 50e-6));
+      EXPECT_EQ(rows[1].verdict == Verdict::slower, ratio > 1);
+      EXPECT_DOUBLE_EQ(rows[1].speedup->value, rows[0].seconds.value - rows[1].seconds.value);
+      EXPECT_LT(now - start, 4);
     }
   }
 }
 
-// Processes differ by 2% and samples by 3%; `drift` moves both backends together.
-std::pair<Rounds, Rounds> simulate(std::mt19937& random, double ratio, int processes) {
-  std::normal_distribution<double> normal;
-  std::pair<Rounds, Rounds> both{Rounds(processes), Rounds(processes)};
-  for (int round = 0; round < processes; ++round) {
-    const double luck = 0.02 * normal(random);
-    const double drift = 0.3 * normal(random);
-    for (int turn = 0; turn < 5; ++turn) {
-      both.first[round].push_back({ratio * std::exp(drift + luck + 0.03 * normal(random))});
-      both.second[round].push_back({std::exp(drift + 0.03 * normal(random))});
-    }
-  }
-  return both;
+TEST_F(Sampling, AnOpenGateGivesUpWithinFourSeconds) {
+  settings.threshold_percent = 1;
+  settings.is_gate = true;
+  const Kernel erratic{[](Place at) { return at.process % 2 == 0 ? 42e-6 : 61e-6; }};
+  EXPECT_EQ(pair(steady(50e-6), erratic)[1].verdict, Verdict::inconclusive);
+  EXPECT_THAT(now, AllOf(Gt(3), Lt(4)));
 }
 
-TEST(Pairing, IntervalsHoldTheTrueRatioAbout95TimesIn100) {
-  std::mt19937 random(1);
+TEST_F(Sampling, AWorkerWithoutProbesIsAtNoDisadvantage) {
+  Kernel old = steady(50e-6);
+  old.has_probes = false;
   int held = 0;
-  for (int trial = 0; trial < 1000; ++trial) {
-    const auto [a, b] = simulate(random, 1.1, 6);
-    const Estimate ratio = estimate_ratio(a, b);
-    held += ratio.low() < 1.1 && 1.1 < ratio.high();
+  for (int trial = 0; trial < 10; ++trial) {
+    const Estimate speedup = pair(old, steady(50e-6))[1].speedup.value();
+    held += speedup.low() < 1 && speedup.high() > 1 ? 1 : 0;
   }
-  EXPECT_NEAR(held, 950, 20);
+  EXPECT_GE(held, 8);
 }
 
-TEST(Pairing, DisturbedSamplesAreSetAsideOrWidenTheInterval) {
-  const Rounds partly(6, {{1.0, 0}, {2.0, 0.5}, {2.0, 0.5}});
-  EXPECT_DOUBLE_EQ(estimate_time(least_disturbed(partly)).figure(), 1);
-  const Estimate wholly = estimate_time(least_disturbed(Rounds(6, {{2.0, 0.5}, {2.0, 0.5}})));
-  EXPECT_DOUBLE_EQ(wholly.figure(), 2);
-  EXPECT_LT(wholly.low(), 1);
+TEST_F(Sampling, AKernelsOwnSlowCallsAreInTheTailAndNotInTheTime) {
+  make_quiet();
+  EXPECT_EQ(measure(steady(200e-6)).outcome.note, "");
+  int call = 0;
+  const Measurement m = measure({[&](Place) { return ++call % 20 == 0 ? 2e-3 : 200e-6; }});
+  EXPECT_NEAR(m.seconds.figure(), 200e-6, 10e-6);
+  EXPECT_GT(m.mean_seconds, 240e-6);
+  EXPECT_NEAR(m.tail_seconds, 2e-3, 0.5e-3);
+  EXPECT_THAT(m.outcome.note, HasSubstr("an occasional slow call"));
 }
 
-TEST(Pairing, TurnsInWhichTheCoresHadMovedAreSetAside) {
-  Rounds times(5, {{1.0}, {1.0}});
-  Rounds control(5, {{1.0, 0, 80e-9}, {1.0, 0, 90e-9}});
-  times.resize(8, {{2.0}, {2.0}});
-  control.resize(8, {{1.0, 0, 400e-9}, {1.0, 0, 400e-9}});
-  EXPECT_EQ(usual_core_latency(control), 90e-9);
-  EXPECT_DOUBLE_EQ(estimate_time(least_disturbed(at_usual_placement(times, control))).figure(), 1);
+TEST_F(Sampling, TurnsThatTheKernelRecoversFromAreLeftOut) {
+  const Measurement m =
+      measure({[](Place at) { return (at.process + at.turn) % 3 == 2 ? 50e-6 : 61e-6; }});
+  EXPECT_NEAR(m.seconds.figure(), 50e-6, 2e-6);
+  EXPECT_THAT(m.outcome.note, HasSubstr("two speeds"));
 }
 
-using Placing = ProgramTest;
+TEST_F(Sampling, SlownessOfAKernelsOwnIsNotLeftOut) {
+  make_quiet();
+  std::mt19937 random(5);
+  const std::function<bool(Place)> kinds[] = {[&](Place) { return random() % 10 < 7; },
+                                              [](Place at) { return at.turn > 0; },
+                                              [](Place at) { return at.process % 4 > 0; }};
+  for (const auto& is_slow : kinds) {
+    const Measurement m = measure({[&](Place at) { return is_slow(at) ? 240e-6 : 200e-6; }});
+    EXPECT_GT(m.seconds.figure(), 220e-6) << &is_slow - kinds;
+    EXPECT_THAT(m.outcome.note, Not(HasSubstr("two speeds")));
+  }
+}
 
-TEST_F(Placing, WaitsForThePlacementThatEarlierRunsUsuallySaw) {
-  const auto readings_taken = [](const std::vector<double>& latencies) {
-    size_t taken = 0;
-    Placement("seen").wait_until_usual([&] { return latencies.at(taken++); });
-    return taken;
+TEST_F(Sampling, ALongCallThatLostTimeIsMadeUpFor) {
+  make_quiet();
+  int sample_number = 0;
+  alter = [&](Sample& sample) {
+    if (sample.seconds < 0.05 || ++sample_number % 3 == 0) return;
+    sample.seconds *= 2;
+    sample.lost_share = 0.5;
   };
-  EXPECT_EQ(readings_taken({80e-9}), 1U);
-  EXPECT_EQ(readings_taken({400e-9, 380e-9, 90e-9}), 3U);
-  EXPECT_EQ(readings_taken({0}), 1U);
+  EXPECT_NEAR(measure(steady(0.06)).seconds.figure(), 0.06, 0.005);
 }
 
-TEST(Pairing, OneProcessGetsANoiseFloor) {
-  EXPECT_GE(estimate_time({{{1.0}, {1.0}, {1.0}}}).noise_percent(), 5);
+TEST_F(Sampling, LongProblemsGetOneProcessAndFewCalls) {
+  make_quiet();
+  const Measurement m = measure(steady(1.3));
+  EXPECT_EQ(m.processes, 1);
+  EXPECT_GE(m.seconds.noise_percent(), 5);
+  EXPECT_EQ(std::exchange(calls, 0), 3);
+  measure(steady(5));
+  EXPECT_EQ(calls, 2);
 }
 
-TEST(Pairing, TheGateNeedsAnIntervalThatClearsTheThreshold) {
-  const auto verdict = [](double percent, double error, int64_t comparisons) {
-    return SlowdownGate(1, comparisons).verdict({-std::log1p(percent / 100), error, 20});
-  };
-  EXPECT_EQ(verdict(0, 0.002, 10), GateVerdict::none);
-  EXPECT_EQ(verdict(3, 0.002, 10), GateVerdict::confirmed);
-  EXPECT_EQ(verdict(3, 0.02, 10), GateVerdict::unresolved);
-  EXPECT_EQ(verdict(3, 0.006, 1), GateVerdict::confirmed);
-  EXPECT_EQ(verdict(3, 0.006, 1000), GateVerdict::unresolved);
+TEST_F(Sampling, ASlowFirstCallIsNoSampleAndDoesNotMakeAProblemLong) {
+  make_quiet();
+  for (const double first : {0.3, 9.0}) {
+    Kernel kernel = steady(100e-6);
+    kernel.first_call_seconds = first;
+    const Measurement m = measure(kernel);
+    EXPECT_GE(m.processes, 3);
+    EXPECT_LT(m.tail_seconds, 1e-3);
+  }
+}
+
+TEST_F(Sampling, AGpuThatIsSlowToStartStillGetsSeveralProcesses) {
+  make_quiet();
+  settings.setup.target = "cuda";
+  Kernel kernel = steady(100e-6);
+  kernel.start_seconds = 2;
+  kernel.has_probes = false;
+  const Measurement m = measure(kernel);
+  EXPECT_GE(m.processes, 4);
+  EXPECT_GT(m.quiet_samples, 0);
+  EXPECT_LT(m.seconds.noise_percent(), 5);
+}
+
+TEST_F(Sampling, AFixedCountIsExact) {
+  for (const int samples : {1, 3, 8, 10, 101}) {
+    settings.iterations = samples;
+    for (const double call : {1e-6, 0.1, 5.0}) EXPECT_EQ(measure(steady(call)).samples, samples);
+  }
 }
 
 }  // namespace

@@ -63,16 +63,63 @@ TEST_F(DiffTest, TheControlCancelsDriftInBothDirections) {
   EXPECT_EQ(parse_records(outcome.out).at(0)["raw_change_percent"], "30");
   EXPECT_EQ(parse_records(outcome.out).at(0)["corrected_change_percent"], "0");
   EXPECT_EQ(diff(before, drifted, {"--no_correction"}).exit_code, 1);
-  EXPECT_EQ(diff(before, {with_control(sample_row(8), 2.4)}).exit_code, 1);
+  EXPECT_EQ(diff(before, {with_control(sample_row(8, 110), 2.4)}).exit_code, 1);
   EXPECT_THAT(diff(before, {with_control(sample_row(8), 9, "c2")}).out,
               HasSubstr("share no control"));
 }
 
-TEST_F(DiffTest, AControlThatLeapsAloneIsNoSlowdown) {
+TEST_F(DiffTest, ACorrectionAloneRaisesNoAlarm) {
   const Rows before = {with_control(sample_row(8), 2)};
-  EXPECT_THAT(diff(before, {with_control(sample_row(8), 4)}).out,
-              HasSubstr("Overall: inconclusive"));
+  for (const double ratio : {2.274, 4.0, 1.0}) {
+    EXPECT_THAT(diff(before, {with_control(sample_row(8, 100.2), ratio)}).out,
+                HasSubstr("Overall: inconclusive"));
+  }
   EXPECT_EQ(diff(before, {with_control(sample_row(8, 130), 5.2)}).exit_code, 1);
+}
+
+ResultRow quiet_row(double microseconds, double gigahertz) {
+  ResultRow row = with_control(sample_row(8, microseconds), microseconds * gigahertz / 200);
+  row.quiet_samples = 100;
+  row.issue_width = 7.8;
+  row.cycles = 1e3 * microseconds * gigahertz;
+  row.cycles_noise_percent = 1;
+  return row;
+}
+
+TEST_F(DiffTest, QuietRowsAreJudgedInCycles) {
+  EXPECT_THAT(diff({quiet_row(100, 4)}, {quiet_row(111, 3.6)}).out, HasSubstr("Overall: same"));
+  EXPECT_EQ(diff({quiet_row(100, 4)}, {quiet_row(106, 4.23)}).exit_code, 1);
+}
+
+TEST_F(DiffTest, ARowWithoutQuietSamplesMustChangeByMore) {
+  const auto busy_row = [](double microseconds) {
+    ResultRow row = quiet_row(microseconds, 4 / 1.1);  // The control lost a tenth.
+    row.quiet_samples = 0;
+    row.issue_width = 4.8;
+    row.cycles.reset();
+    return row;
+  };
+  EXPECT_THAT(diff({quiet_row(100, 4)}, {busy_row(140)}).out,
+              testing::AllOf(HasSubstr("Overall: inconclusive"), HasSubstr("no quiet samples")));
+  EXPECT_EQ(diff({quiet_row(100, 4)}, {busy_row(200)}).exit_code, 1);
+}
+
+TEST_F(DiffTest, TheChangeOfMethodNeitherRaisesAnAlarmNorHidesOne) {
+  for (const char* control : {"c1", "another"}) {
+    ResultRow old = with_control(sample_row(8, 230), 2.02, control);
+    old.min_microseconds = 97;
+    EXPECT_THAT(diff({old}, {quiet_row(100, 4)}).out,
+                testing::AllOf(HasSubstr("change of method"), Not(HasSubstr("faster")),
+                               Not(HasSubstr("slower"))));
+    EXPECT_EQ(diff({quiet_row(100, 4)}, {old}).exit_code, 0);
+    EXPECT_EQ(diff({old}, {quiet_row(130, 4)}).exit_code, 1) << control;
+  }
+}
+
+TEST_F(DiffTest, TheSummaryNamesTheSlowerRows) {
+  EXPECT_THAT(
+      diff({sample_row(8), sample_row(9)}, {sample_row(8, 120), sample_row(9, 50)}).out,
+      testing::ContainsRegex("Overall: slower .* Slower: gemm_8_8_8_i8_i32_tB .20.0%.* -22.5%"));
 }
 
 TEST_F(DiffTest, WhatMovedCoresCanExplainIsInconclusive) {
@@ -81,14 +128,14 @@ TEST_F(DiffTest, WhatMovedCoresCanExplainIsInconclusive) {
     rows[0].core_latency_nanoseconds = latency;
     return rows;
   };
-  const Outcome moved = diff(placed(10, 85), placed(14.5, 390));
+  const Outcome moved = diff(placed(10, 85), placed(13, 390));
   EXPECT_THAT(moved.out,
               testing::AllOf(HasSubstr("nearer cores"), HasSubstr("Overall: inconclusive")));
   EXPECT_THAT(diff(placed(10, 390), placed(10, 85)).out, HasSubstr("Overall: inconclusive"))
       << "nearer cores may hide a slowdown";
   EXPECT_EQ(diff(placed(10, 85), placed(20, 390)).exit_code, 1);
   EXPECT_EQ(diff(placed(10, 85), placed(11.2, 95)).exit_code, 1);
-  EXPECT_EQ(diff(placed(10, 390), placed(11.2, 85)).exit_code, 1);
+  EXPECT_EQ(diff(placed(1000, 85), placed(1250, 390)).exit_code, 1);
 }
 
 TEST_F(DiffTest, ModesArePairedOnlyOnPurpose) {

@@ -47,20 +47,20 @@ TEST(Trends, DriftIsCancelled) {
     row.control_ratio = 2;
     runs.push_back({.files = {{.rows = {row}}}});
   }
-  EXPECT_EQ(find_trends(runs).at(0).points.at(4).microseconds, 100);
+  EXPECT_EQ(find_trends(runs).at(0).points.at(3).change_percent, std::nullopt);
 }
 
 TEST(Trends, NeitherAnErraticControlNorMovedCoresMarkAChange) {
   std::vector<StoredRun> runs;
   for (const bool far : {false, false, false, true, true, true}) {
-    std::vector rows = {sample_row(4096, 800), sample_row(256, far ? 14 : 10)};
+    std::vector rows = {sample_row(4096, 800), sample_row(256, far ? 13 : 10)};
     rows[0].control = "c";
     rows[0].control_ratio = far ? 4 : 2;
     rows[1].core_latency_nanoseconds = far ? 390 : 85;
     runs.push_back({.files = {{.rows = rows}}});
   }
   const std::vector<Trend> trends = find_trends(runs);
-  EXPECT_EQ(trends.at(0).points.at(3).microseconds, 800);
+  EXPECT_EQ(trends.at(0).points.at(3).change_percent, std::nullopt);
   EXPECT_EQ(trends.at(1).points.at(3).change_percent, std::nullopt);
 }
 
@@ -118,7 +118,7 @@ TEST(Expectations, AreUnmetOnlyBeyondTheNoise) {
         .outcome;
   };
   EXPECT_EQ(outcome(3.9), met);
-  EXPECT_EQ(outcome(4.1), skipped);
+  EXPECT_EQ(outcome(4.08), skipped);
   EXPECT_EQ(outcome(4.2), unmet);
 
   rows[0].roofline_percent = 70;

@@ -43,12 +43,20 @@ TEST_F(FormatOneTest, TheHistoryAndItsSweepFileOpen) {
   for (const std::string& name : history.run_names()) {
     runs.push_back(read_run(history.run_folder(name)));
   }
-  EXPECT_EQ(runs.at(1).slower_since.at(identity_of(baseline.rows().at(0))), "20270102T132920Z");
+  EXPECT_EQ(runs.at(1).record.slower_since.at(identity_of(baseline.rows().at(0))),
+            "20270102T132920Z");
   EXPECT_NEAR(find_trends(runs).at(0).points.at(1).change_percent.value(), 94.8, 0.1);
 
   const Outcome outcome = run({"sweep", "sweep.toml", "--accept"});
   EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("The baseline is now run 20270102T132920Z, with 2 ok rows"));
+}
+
+TEST_F(FormatOneTest, ANewRunIsJudgedAgainstTheHistory) {
+  const Outcome outcome = run({"sweep", "sweep.toml", "--verbose"});
+  EXPECT_THAT(outcome.exit_code, testing::AnyOf(0, 1)) << outcome.out;  // It is another machine.
+  const History history("history");
+  EXPECT_EQ(history.record_of(history.run_names().back()).judgements.size(), 2);
 }
 
 TEST_F(FormatOneTest, LaterAndDamagedFilesAreNamed) {

@@ -1,4 +1,4 @@
-#include "analysis/verdict.h"
+#include "support/verdict.h"
 
 #include <cmath>
 #include <random>

@@ -1,8 +1,10 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "program.h"
+#include "support/process.h"
 
 namespace kb {
 namespace {
@@ -43,6 +45,12 @@ class SweepTest : public ProgramTest {
     options.insert(options.begin(), {"sweep", "my sweep/night.toml"});
     return run(options, environment);
   }
+  void expect_note(const std::string& text) {
+    const Outcome outcome = sweep();
+    EXPECT_EQ(outcome.exit_code, 0);
+    EXPECT_THAT(outcome.out, HasSubstr(text));
+  }
+  void pin_first_baseline() { expect_note("had no baseline, so run"); }
   void expect_silence() {
     const Outcome outcome = sweep();
     EXPECT_EQ(outcome.exit_code, 0);
@@ -52,7 +60,7 @@ class SweepTest : public ProgramTest {
 
 TEST_F(SweepTest, ASlowdownIsPairedDatedAndReportedUntilAccepted) {
   configure("", "'32x32x32', '24x24x24'");
-  expect_silence();
+  pin_first_baseline();
   expect_silence();
   install("slow");
   for (int night = 0; night < 2; ++night) {
@@ -62,12 +70,17 @@ TEST_F(SweepTest, ASlowdownIsPairedDatedAndReportedUntilAccepted) {
     EXPECT_THAT(outcome.out, HasSubstr("paired with the baseline's code. First appeared in run " +
                                        runs().at(2)));
     EXPECT_THAT(outcome.out, Not(HasSubstr("gemm_24")));
+
+    const size_t figure = outcome.out.find("): +") + 3;
+    const std::string change = outcome.out.substr(figure, outcome.out.find(' ', figure) - figure);
+    EXPECT_THAT(read_file("my sweep/history/report.html"),
+                testing::AllOf(HasSubstr("against the baseline " + runs().front()),
+                               HasSubstr(change + " (+"), HasSubstr("▲ " + change)));
+    const Outcome diff = run({"diff", "my sweep/history/runs/" + runs().front(),
+                              "my sweep/history/runs/" + runs().back()});
+    EXPECT_EQ(diff.exit_code, 1);
+    EXPECT_THAT(diff.out, HasSubstr("gemm_32_32_32_f32_f32_tB " + change));
   }
-  EXPECT_THAT(read_file("my sweep/history/report.html"), HasSubstr("gemm_32_32_32_f32"));
-  EXPECT_EQ(run({"diff", "my sweep/history/runs/" + runs().at(0),
-                 "my sweep/history/runs/" + runs().at(3)})
-                .exit_code,
-            1);
 
   EXPECT_THAT(sweep({"--accept"}).out, HasSubstr("The baseline is now run " + runs().at(3)));
   expect_silence();
@@ -75,17 +88,64 @@ TEST_F(SweepTest, ASlowdownIsPairedDatedAndReportedUntilAccepted) {
 }
 
 TEST_F(SweepTest, ASlowdownOutsideTheCodeIsNotPairedAway) {
-  expect_silence();
+  pin_first_baseline();
   const Outcome outcome = sweep({}, {"SLOW_MACHINE=1"});
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_THAT(outcome.out, HasSubstr("the code is unchanged"));
 }
 
+TEST_F(SweepTest, KeptCodeThatHasSlowedTooClearsNothing) {
+  pin_first_baseline();
+  install("slow");
+  const Outcome outcome = sweep({}, {"SLOW_MACHINE=1"});
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("the baseline's could not stand in"));
+}
+
+TEST_F(SweepTest, ADamagedBaselineIsRefusedAndALostOneIsAnnounced) {
+  configure("", "'32x32x32', '24x24x24'");
+  pin_first_baseline();
+  const Path folder = "my sweep/history/runs/" + runs().at(0);
+  const Path csv = folder / "results.csv";
+  const std::string text = read_file(csv);
+  const std::function<void()> damages[] = {
+      [&] { replace_file(csv, text.substr(0, text.find("\n1,") + 1)); },
+      [&] { replace_file(csv, text.substr(0, text.find('\n') + 1)); },
+      [&] { replace_file(csv, ""); },
+      [&] { fs::remove(csv); },
+      [&] { fs::remove(folder / "run.json"); },
+      [&] { fs::remove_all(folder); }};
+  for (const auto& damage : damages) {
+    damage();
+    const Outcome outcome = sweep();
+    EXPECT_EQ(outcome.exit_code, 2);
+    EXPECT_THAT(outcome.out, testing::ContainsRegex("is damaged: .*pin another run with --accept"));
+  }
+  fs::remove("my sweep/history/history.json");
+  expect_note("had no baseline, so run " + runs().at(0));
+}
+
+TEST_F(SweepTest, ARowThatWasNeverSupportedIsToldOfOnce) {
+  configure("", "'32x32x32', '8x8x8:NN'");
+  expect_note("gemm_8_8_8_f32_f32 (f32 result, host_cpu, mine, 1 thread, hot): unsupported");
+  expect_silence();
+}
+
+TEST_F(SweepTest, SaysWhenItIsTerminated) {
+  configure("", "'2000x2000x2000'");
+  Child program({{kProgram, "sweep", "my sweep/night.toml"}});
+  // The folder for a run is made once signals are caught.
+  while (!fs::exists("my sweep/history/runs") || runs().empty()) ASSERT_FALSE(program.wait(0.01));
+  program.send_signal(SIGTERM);
+  EXPECT_EQ(program.wait(60), 143);
+  EXPECT_THAT(program.output(), HasSubstr("was ended by SIGTERM before it gave a verdict"));
+}
+
 TEST_F(SweepTest, ARowAddedLaterGetsItsOwnBaseline) {
   configure("", "'24x24x24'");
-  expect_silence();
+  pin_first_baseline();
   configure("", "'24x24x24', '32x32x32'");
-  expect_silence();
+  expect_note("now the baseline of 1 row that had none");
   install("slow");
   configure("keep_runs = 1");
   const Outcome outcome = sweep();
@@ -96,7 +156,7 @@ TEST_F(SweepTest, ARowAddedLaterGetsItsOwnBaseline) {
 }
 
 TEST_F(SweepTest, AWrongResultIsDatedAndOldRunsGoOnlyOnRequest) {
-  expect_silence();
+  pin_first_baseline();
   install("wrong");
   EXPECT_EQ(sweep().exit_code, 3);
   const std::string first_wrong = runs().at(1);

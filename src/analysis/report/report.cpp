@@ -7,6 +7,7 @@
 #include "analysis/report/gnuplot.h"
 #include "analysis/report/html.h"
 #include "analysis/report/tables.h"
+#include "analysis/report/verdicts.h"
 #include "support/embedded.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -57,8 +58,8 @@ std::string trend_caption(const Timeline& timeline, const Trend& trend) {
 Section trend_section(const Results& results) {
   Section section{
       "trends", "Trends",
-      "Median time in each run, corrected for the machine's drift where a control ran; lower is "
-      "better. The band is the 95% interval. ▲ marks a slowdown, ▼ a speed-up, × a failure.",
+      "Median time in each run; lower is better. The band is the 95% interval. ▲ marks a slowdown "
+      "and ▼ a speed-up, both without the machine's drift, and × a failure.",
       changes_table(results)};
   std::vector<std::pair<const Timeline*, const Trend*>> order;
   for (const Timeline& timeline : results.timelines) {
@@ -147,7 +148,8 @@ std::string default_title(const std::vector<Path>& inputs) {
 std::vector<std::string> write_report(const ReportRequest& request) {
   const Results results(request.inputs, request.max_runs);
   std::vector<std::string> notices = results.notices;
-  std::vector<Section> sections = {{"summary", "Summary", "", summary_table(results)}};
+  std::vector<Section> sections = {{"verdict", "Verdict", "", sweep_verdicts(results)},
+                                   {"summary", "Summary", "", summary_table(results)}};
   sections.push_back(trend_section(results));
   sections.push_back(
       {"roofline", "Roofline",
@@ -155,12 +157,11 @@ std::vector<std::string> write_report(const ReportRequest& request) {
        "that stays in cache may rise above it, up to the dashed line.",
        "", roofline_charts(results)});
   sections.push_back({"throughput", "Throughput",
-                      "Operations a second, from the mean time of a call. Rest the pointer on a "
+                      "Operations a second, from the median time of a call. Rest the pointer on a "
                       "point of any chart to see its problem.",
                       "", throughput_charts(results)});
   sections.push_back({"speed-ups", "Speed-ups",
-                      "Each backend took turns with the baseline. An interval that crosses 1× "
-                      "shows no difference.",
+                      "Each backend took turns with the baseline. The verdicts are among the rows.",
                       "", speedup_charts(results)});
   sections.push_back({"all-rows", "Rows", "", rows_table(results)});
   sections.push_back({"provenance", "Provenance", "", provenance_list(results)});

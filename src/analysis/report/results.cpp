@@ -42,8 +42,8 @@ std::string threads_text(const ResultRow& row) {
 }  // namespace
 
 std::optional<double> ShownRow::seconds() const {
-  const double microseconds = row->mean_microseconds.value_or(0);
-  if (row->status != Status::ok || !(microseconds > 1e-9 && microseconds < 1e18)) return {};
+  const double microseconds = row->microseconds().value_or(0);
+  if (!(microseconds > 1e-9 && microseconds < 1e18)) return {};
   return microseconds * 1e-6;
 }
 
@@ -92,6 +92,7 @@ void Results::read_history(const Path& folder, size_t max_runs) {
     names.erase(names.begin(), names.end() - static_cast<ptrdiff_t>(max_runs));
   }
   Timeline& timeline = timelines.emplace_back(Timeline{.name = folder, .is_history = true});
+  if (!history.baseline_runs().empty()) timeline.baseline = history.baseline_runs().front();
   for (const std::string& name : names) {
     try {
       timeline.runs.push_back(read_run(history.run_folder(name), &notices));
@@ -158,8 +159,7 @@ void Results::name_series() {
   std::set<const ResultFile*> overlapping;
   for (const ShownRow& shown : rows) {
     if (file_names.size() == 1) break;
-    std::string key = shown.row->name();
-    for (const std::string& part : parts_of(*shown.row)) key.append("\n").append(part);
+    const std::string key = identity_of(*shown.row) + shown.row->host;
     const ResultFile* const holder = holders.try_emplace(key, shown.file).first->second;
     if (holder != shown.file) overlapping.insert({holder, shown.file});
   }

@@ -17,6 +17,7 @@ struct Timeline {
   std::vector<StoredRun> runs;
   std::vector<Trend> trends;
   bool is_history = false;
+  std::string baseline;  // The run that a history has pinned.
 };
 
 // Where rows were measured, as far as it decides their roof: host, target and threads.
@@ -32,7 +33,7 @@ struct ShownRow {
   size_t platform = 0;
 
   const Problem& problem() const { return row->entry.problem; }
-  // Like the tflops column, from the mean. Nothing unless the row is ok.
+  // Nothing unless the row is ok.
   std::optional<double> seconds() const;
   std::optional<double> gigaops() const;
   const std::string& baseline() const { return file->rows.front().backend; }

@@ -181,12 +181,13 @@ std::string rows_table(const Results& results) {
        {"result", "", "Shown where it is not the operands' type"},
        {"tag"},
        {"backend"},
-       {"µs", "number", "Mean time of a call"},
+       {"µs", "number", "Median time of a call"},
        {"± %", "number", "Half-width of the median's 95% interval"},
        {"Gop/s", "number"},
        {"GB/s", "number"},
        {"% roof", "number", "The median's share of what the machine's measured peaks allow"},
        {"speed-up", "number", "The baseline's time over this row's, and its 95% interval"},
+       {"verdict", "", "On the speed-up"},
        {"calls", "number"},
        {"% time", "number", "Share of this backend's time for the workload"},
        {"kernel", "code"}});
@@ -205,9 +206,12 @@ std::string rows_table(const Results& results) {
         {std::string(name_of(row.status)), row.name() + (row.note.empty() ? "" : '\n' + row.note),
          problem.result == problem.dtype ? "" : std::string(name_of(problem.result)), row.entry.tag,
          results.series[shown->series], seconds ? round_number(*seconds * 1e6) : "",
-         row.noise_percent ? fmt::format("{:.1f}", *row.noise_percent) : "",
+         row.noise_percent ? fmt::format("{:.1f}{}", *row.noise_percent,
+                                         row.quiet_samples == 0 ? " (no quiet samples)" : "")
+                           : "",
          cell_of(shown->gigaops()), seconds ? round_number(problem.bytes() / *seconds * 1e-9) : "",
          row.roofline_percent ? fmt::format("{:.0f}", *row.roofline_percent) : "", speedup,
+         std::string(row.verdict ? name_of(*row.verdict) : ""),
          totals.empty() ? "" : std::to_string(row.entry.count),
          has_share ? fmt::format("{:.1f}", 100 * *seconds * row.entry.count / totals[shown->series])
                    : "",

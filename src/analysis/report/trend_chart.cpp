@@ -36,8 +36,9 @@ Axis time_axis(const Trend& trend) {
   Extent times;
   std::vector<double> noises = {8};
   for (const Trend::Point& point : trend.points) {
-    if (point.microseconds > 0 && point.microseconds < 1e18) times.add(*point.microseconds);
-    if (point.noise_percent > 0) noises.push_back(std::min(*point.noise_percent, 50.0));
+    const double time = point.row->microseconds().value_or(0);
+    if (time > 0 && time < 1e18) times.add(time);
+    if (point.row->noise_percent > 0) noises.push_back(std::min(*point.row->noise_percent, 50.0));
   }
   if (times.empty()) return {.ticks = {{0.5, "no time"}}};
   const double level = (times.low + times.high) / 2;
@@ -72,8 +73,8 @@ Chart trend_chart(const Timeline& timeline, const Trend& trend) {
     const auto tip = [&](const std::string& text) {
       return run_label(timeline.runs[point.run]) + '\n' + text;
     };
-    const double time = point.microseconds.value_or(NAN);
-    const double spread = time * std::max(0.0, point.noise_percent.value_or(0)) / 100;
+    const double time = point.row->microseconds().value_or(NAN);
+    const double spread = time * std::max(0.0, point.row->noise_percent.value_or(0)) / 100;
     level.marks.push_back({x, time});
     noise.marks.push_back(
         {x, time, std::max(time - spread, chart.y.low), std::min(time + spread, chart.y.high)});
@@ -82,7 +83,7 @@ Chart trend_chart(const Timeline& timeline, const Trend& trend) {
           {x, height(0.06), 0, 0,
            tip(fmt::format("{}: {}", name_of(point.row->status), point.row->note))});
     }
-    if (point.microseconds && has_dots) {
+    if (point.row->microseconds() && has_dots) {
       dots.marks.push_back({x, time, 0, 0, tip(format_duration(time * 1e-6))});
     }
     if (point.change_percent) {

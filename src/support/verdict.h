@@ -31,7 +31,12 @@ constexpr std::string_view name_of(Verdict verdict) {
   return kVerdictNames[static_cast<int>(verdict)];
 }
 
-// Slower, faster, same or inconclusive, for one of `rows` changes in time that are judged together.
+std::optional<Verdict> find_verdict(std::string_view name);
+
+// The one rule of significance. Slower, faster, same or inconclusive, for one of `rows` changes in
+// time that are judged together.
 Verdict judge_change(const Estimate& change, double threshold_percent, int64_t rows);
+// Worth measuring again: probably beyond the threshold, or possibly over a point beyond it.
+bool may_be_slower(const Estimate& change, double threshold_percent);
 
 }  // namespace kb

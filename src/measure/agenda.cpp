@@ -1,0 +1,98 @@
+#include "measure/agenda.h"
+
+#include <algorithm>
+
+namespace kb {
+namespace {
+
+// Waiting for quiet samples may stretch a run to this long, or by this share of the time that
+// its short calls took.
+constexpr double kPatienceSeconds = 7;
+constexpr double kPatienceShare = 0.75;
+// Beyond this, the machine is taken never to be quiet: as with many threads on a shared host.
+constexpr double kMostFruitlessSeconds = 15;
+constexpr double kLongestDelaySeconds = 20;  // Of rows on their way to the disk.
+
+}  // namespace
+
+Agenda::Agenda(const Trial::Context& context, double deadline)
+    : context_(context), deadline_(deadline), start_(context.workers.clock()) {}
+
+bool Agenda::has_patience() const {
+  const double now = context_.workers.clock();
+  const double worked = now - start_ - waited_seconds_;
+  return now < deadline_ && fruitless_seconds_ < kMostFruitlessSeconds &&
+         waited_seconds_ < std::max(kPatienceSeconds - worked, kPatienceShare * sampled_seconds_);
+}
+
+bool Agenda::is_due(const Trial& trial) const {
+  using enum Trial::Need;
+  return trial.need() == usual_samples ||
+         (trial.need() == verdict && context_.workers.clock() < deadline_) ||
+         (trial.need() == quiet_samples && has_patience());
+}
+
+void Agenda::await_usual_placement() {
+  constexpr double kStepSeconds = 0.05;
+  const auto& [backends, settings, comparisons, workers, standard] = context_;
+  // A gate needs its backends at one placement, but not at that of other runs.
+  if (settings.is_gate || settings.iterations || standard.core_latency() == 0) return;
+  while (has_patience()) {
+    const double start = workers.clock();
+    const double latency =
+        workers.draw_cores(settings.setup.threads, standard.core_latency(), kStepSeconds);
+    waited_seconds_ += workers.clock() - start;
+    if (latency <= 2 * standard.core_latency()) return;
+    fruitless_seconds_ += workers.clock() - start;
+    standard.learn_placement(latency);
+  }
+}
+
+void Agenda::end_front() {
+  const Item item = std::move(items_.front());
+  items_.pop_front();
+  item.on_end(item.trial.results());
+}
+
+void Agenda::visit(Trial& trial) {
+  const bool is_waiting = trial.need() == Trial::Need::quiet_samples;
+  if (trial.seeks_quiet()) await_usual_placement();
+  const double start = context_.workers.clock();
+  trial.visit();
+  if (!trial.seeks_quiet()) return;
+  const double seconds = context_.workers.clock() - start;
+  (is_waiting ? waited_seconds_ : sampled_seconds_) += seconds;
+  if (is_waiting) fruitless_seconds_ += seconds;
+  if (trial.need() == Trial::Need::nothing && trial.results().front().quiet_samples > 0) {
+    fruitless_seconds_ = 0;
+  }
+}
+
+void Agenda::visit_those_due(bool may_wait) {
+  for (Item& item : items_) {
+    const bool is_waiting = item.trial.need() == Trial::Need::quiet_samples;
+    if (is_due(item.trial) && (may_wait || !is_waiting)) visit(item.trial);
+  }
+  while (!items_.empty() && !is_due(items_.front().trial)) end_front();
+}
+
+void Agenda::measure(const Problem& problem, OnEnd on_end) {
+  items_.push_back({Trial(problem, context_), std::move(on_end), context_.workers.clock()});
+  // Measuring other problems is waiting too, so half of the patience is saved for the end.
+  visit_those_due(waited_seconds_ < kPatienceShare * sampled_seconds_ / 2);
+  if (!items_.empty() && context_.workers.clock() > items_.front().begun + kLongestDelaySeconds) {
+    finish();
+  }
+}
+
+void Agenda::finish() {
+  while (!items_.empty()) visit_those_due(true);
+}
+
+void Agenda::salvage() {
+  while (!items_.empty()) {
+    items_.front().trial.need() == Trial::Need::nothing ? end_front() : items_.pop_front();
+  }
+}
+
+}  // namespace kb
