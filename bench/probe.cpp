@@ -1,11 +1,13 @@
 // A plug-in whose speed is known, for measuring the runner itself. Its options:
 //   spin SECONDS     a 1x1x1 product that lasts that long
-//   slow PERCENT     oneDNN's f32 GEMM, made that much slower
-//   slow PERCENT M   the same, on problems with that M alone
+//   slow PERCENT     an f32 GEMM, made that much slower: oneDNN's, or scalar loops for layout NN
+//   slow PERCENT M.. the same, on problems with one of those M alone
 #include <dnnl.h>
 #include <kernel_bench/plugin.h>
 
 #include <chrono>
+#include <iterator>
+#include <set>
 #include <sstream>
 #include <string>
 
@@ -23,10 +25,11 @@ double now() {
 const char* supports(const kb_problem* problem) {
   std::string mode;
   double amount = 0;
-  int64_t only_m = 0;
-  std::istringstream(problem->options) >> mode >> amount >> only_m;
+  std::istringstream words(problem->options);
+  words >> mode >> amount;
   (mode == "spin" ? spin_seconds : slow_percent) = amount;
-  if (only_m != 0 && only_m != problem->m) return "left out on purpose";
+  const std::set<int64_t> only(std::istream_iterator<int64_t>(words), {});
+  if (!only.empty() && !only.contains(problem->m)) return "left out on purpose";
   const bool plain =
       problem->dtype == KB_F32 && problem->batch == 1 && problem->epilogue_steps == 0;
   return plain ? nullptr : "plain f32 only";
@@ -43,6 +46,18 @@ const char* prepare(const kb_problem*, kb_prepared*) {
   return nullptr;
 }
 
+// The order of the additions keeps a compiler from using vectors.
+void multiply_in_scalars(const kb_problem& p, const float* a, const float* b, float* c) {
+#pragma omp parallel for schedule(static)
+  for (int64_t i = 0; i < p.m; ++i) {
+    for (int64_t j = 0; j < p.n; ++j) {
+      float sum = 0;
+      for (int64_t k = 0; k < p.k; ++k) sum += a[i * p.k + k] * b[k * p.n + j];
+      c[i * p.n + j] = sum;
+    }
+  }
+}
+
 void run(const kb_problem* p, const kb_operands* operands, void*) {
   const auto* const a = static_cast<const float*>(operands->a);
   const auto* const b = static_cast<const float*>(operands->b);
@@ -56,8 +71,12 @@ void run(const kb_problem* p, const kb_operands* operands, void*) {
     }
     return;
   }
-  dnnl_sgemm(p->trans_a ? 'T' : 'N', p->trans_b ? 'T' : 'N', p->m, p->n, p->k, 1, a,
-             p->trans_a ? p->m : p->k, b, p->trans_b ? p->k : p->n, 0, c, p->n);
+  if (p->trans_a == 0 && p->trans_b == 0) {
+    multiply_in_scalars(*p, a, b, c);
+  } else {
+    dnnl_sgemm(p->trans_a ? 'T' : 'N', p->trans_b ? 'T' : 'N', p->m, p->n, p->k, 1, a,
+               p->trans_a ? p->m : p->k, b, p->trans_b ? p->k : p->n, 0, c, p->n);
+  }
   const double end = now();
   owed_seconds += (end - start + clock_seconds) * slow_percent / 100;
   // Paid in amounts that the clock can resolve.

@@ -22,6 +22,7 @@ class Run:
     peak_bytes: int  # Of the largest process.
     rows: list[dict[str, str]]
     provenance: dict[str, Any]
+    output: str
 
 
 def build() -> None:
@@ -45,12 +46,13 @@ def measure(*arguments: str, output: Path | None = None) -> Run:
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.monotonic() - start
         process.returncode = os.waitstatus_to_exitcode(status)
+        log.seek(0)
+        printed = log.read()
         if process.returncode not in (0, 1):
-            log.seek(0)
-            raise SystemExit(f"kernel-bench {' '.join(arguments)} failed:\n{log.read()}")
+            raise SystemExit(f"kernel-bench {' '.join(arguments)} failed:\n{printed}")
         rows = list(csv.DictReader(output.read_text().splitlines()))
         provenance = json.loads(Path(f"{output}.json").read_text())
-    return Run(process.returncode, seconds, usage.ru_maxrss * 1024, rows, provenance)
+    return Run(process.returncode, seconds, usage.ru_maxrss * 1024, rows, provenance, printed)
 
 
 def print_table(header: list[str], rows: list[list[str]]) -> None:
