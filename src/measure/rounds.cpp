@@ -152,8 +152,9 @@ KeptSamples keep_samples(std::span<const Rounds> contestants, const QuietStandar
       // A kernel that has two speeds at one placement has them at the other.
       for (size_t i = 0; i < contestants.size(); ++i) {
         const double slowdown = other.slow_turns[i].slowdown;
-        if (kept.slow_turns[i].slowdown == 1 && slowdown > 1)
+        if (kept.slow_turns[i].slowdown == 1 && slowdown > 1) {
           kept.slow_turns[i] = {true, 0, slowdown};
+        }
       }
     }
   }

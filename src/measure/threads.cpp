@@ -37,8 +37,9 @@ std::string status_of(const Path& folder, std::string_view key) {
 
 std::vector<pid_t> other_threads() {
   std::vector<pid_t> threads;
-  for (const Path& folder : entries_of("/proc/self/task"))
+  for (const Path& folder : entries_of("/proc/self/task")) {
     threads.push_back(std::stoi(folder.filename()));
+  }
   std::erase(threads, gettid());
   return threads;
 }

@@ -65,8 +65,9 @@ Trial::Trial(const Problem& problem, const Context& context) : context_(context)
   for (auto next = backends.begin(); next != backends.end();) {
     std::vector<Contestant> contestants;
     if (is_paired_ && next != backends.begin()) contestants.push_back({backends.front()});
-    while (next != backends.end() && std::ssize(contestants) < fit)
+    while (next != backends.end() && std::ssize(contestants) < fit) {
       contestants.push_back({*next++});
+    }
     const Sampler sampler(effort_for(settings), std::ssize(contestants), workers.clock);
     if (control_) contestants.push_back({.is_control = true});
     contests_.push_back({problem,
@@ -111,8 +112,9 @@ Trial::Need Trial::need_of(Contest& contest) const {
   if (sampler.wants_round(kept.clean_rounds, most_noise(measurements))) return Need::usual_samples;
   if (std::ranges::any_of(kept.slow_turns, &SlowTurns::are_suspected)) {
     sampler.seek_both_speeds();
-    if (sampler.rounds() < kRoundsToSeeBothSpeeds && sampler.has_time_left())
+    if (sampler.rounds() < kRoundsToSeeBothSpeeds && sampler.has_time_left()) {
       return Need::usual_samples;
+    }
   }
   const double threshold = context_.settings.threshold_percent;
   const auto is_open = [&](const Measurement& m) {

@@ -13,8 +13,9 @@ namespace {
 using Standard = ProgramTest;
 
 void learn_in_turns(QuietStandard& standard, std::span<const Sample> samples) {
-  for (size_t i = 0; i + 20 <= samples.size(); i += 20)
+  for (size_t i = 0; i + 20 <= samples.size(); i += 20) {
     standard.learn_widths(samples.subspan(i, 20));
+  }
 }
 
 TEST_F(Standard, IsLearntOnABusyHostAndKeptForTheNextRun) {

@@ -80,7 +80,7 @@ class ReplayedHost {
       return
           [this, is_control, kernel = is_control ? steady(50e-6) : kernels[std::stoi(spec.label)],
            place = Place{processes[spec.label]++, 0}](const Request& request, auto, auto) mutable {
-            const Reply reply = answer(request, kernel, place);
+            Reply reply = answer(request, kernel, place);
             if (!is_control && reply.sample.seconds > 0) calls += reply.sample.calls;
             return reply;
           };
@@ -128,8 +128,9 @@ class ReplayedHost {
     now += kWarmUpSeconds;
     const double end = now + (kernel.has_probes ? request.turn_seconds : 0);
     Reply reply{.sample = take(kernel.seconds(place), request.seconds, kernel.has_probes)};
-    while (now < end)
+    while (now < end) {
       reply.more_samples.push_back(take(kernel.seconds(place), request.seconds, true));
+    }
     ++place.turn;
     return reply;
   }

@@ -40,8 +40,9 @@ TEST_F(Running, PeaksAreKeptUnlessTheyComeFromAnotherPlacementOfTheCores) {
     return read_file("rows.csv.json");
   };
   // Peaks from a busy moment are not kept, so this may take several runs.
-  for (int attempt = 0; attempt < 30 && !exists(Path("kernel-bench/peaks")); ++attempt)
+  for (int attempt = 0; attempt < 30 && !exists(Path("kernel-bench/peaks")); ++attempt) {
     provenance();
+  }
   const auto keep_peaks = [](const std::string& latency) {
     replace_file(*std::filesystem::directory_iterator("kernel-bench/quiet"), "latencies 1e-7\n");
     replace_file(
