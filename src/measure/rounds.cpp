@@ -35,6 +35,19 @@ std::vector<Rounds> common_rounds(std::vector<Rounds> contestants, size_t least)
   return contestants;
 }
 
+// A backend whose time is about another's slow one may be the same kernel, stuck at that speed.
+void share_suspicion(KeptSamples& kept) {
+  for (size_t sure = 0; sure < kept.rounds.size() && kept.clean_rounds > 0; ++sure) {
+    const SlowTurns known = kept.slow_turns[sure];
+    for (size_t other = 0; other < kept.rounds.size() && known.share_dropped > 0; ++other) {
+      if (kept.slow_turns[other].share_dropped > 0) continue;
+      const double ratio = estimate_ratio(kept.rounds[other], kept.rounds[sure]).figure();
+      if (ratio > 1.02 && ratio < 1.05 * known.slowdown)
+        kept.slow_turns[other] = {true, 0, known.slowdown};
+    }
+  }
+}
+
 KeptSamples quiet_rounds(std::span<const Rounds> contestants, const QuietStandard& standard,
                          double core_latency, bool follows_clock) {
   std::vector<Rounds> quiet = without(contestants, [&](const Sample& sample) {
@@ -46,6 +59,7 @@ KeptSamples quiet_rounds(std::span<const Rounds> contestants, const QuietStandar
   }
   kept.rounds = common_rounds(std::move(quiet), kQuietSamplesPerRound);
   kept.clean_rounds = std::ssize(kept.rounds.front());
+  share_suspicion(kept);
   return kept;
 }
 

@@ -1,7 +1,6 @@
 #include "measure/slow_turns.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <set>
 
@@ -9,25 +8,17 @@
 #include "support/statistics.h"
 
 namespace kb {
+namespace {
 
-SlowTurns drop_slow_turns(Rounds& rounds) {
-  constexpr double kFast = 1.04;  // Times the fastest turn.
+using TurnPlace = std::pair<size_t, int64_t>;  // The round, and the turn in it.
+using CyclesByTurn = std::map<TurnPlace, std::vector<double>>;
+
+// What is to be said if `fast_cycles` is the kernel's own speed, and the turns that are slow then.
+std::pair<SlowTurns, std::set<TurnPlace>> split_at(const CyclesByTurn& turns, double fast_cycles) {
+  constexpr double kFast = 1.04;
   constexpr double kSlow = 1.08;
-  constexpr double kLeastPurity = 0.7;       // Interrupts slow some samples of a fast turn.
-  using Place = std::pair<size_t, int64_t>;  // The round, and the turn in it.
-  std::map<Place, std::vector<double>> turns;
-  for (size_t round = 0; round < rounds.size(); ++round) {
-    for (const Sample& sample : rounds[round]) {
-      if (sample.cycle_seconds == 0) continue;
-      turns[{round, sample.turn}].push_back(sample.seconds / sample.cycle_seconds);
-    }
-  }
-  double fastest = HUGE_VAL;
-  for (const auto& [place, cycles] : turns) {
-    if (cycles.size() > 1) fastest = std::min(fastest, median(cycles));
-  }
-
-  std::set<Place> slow;
+  constexpr double kLeastPurity = 0.7;  // Interrupts slow some samples of a fast turn.
+  std::set<TurnPlace> slow;
   std::set<size_t> fast_rounds;
   std::vector<double> slow_cycles;
   double fast_samples = 0;
@@ -36,13 +27,13 @@ SlowTurns drop_slow_turns(Rounds& rounds) {
   bool has_recovered = false;
   for (const auto& [place, cycles] : turns) {
     const auto fast =
-        std::ranges::count_if(cycles, [&](double one) { return one < kFast * fastest; });
+        std::ranges::count_if(cycles, [&](double one) { return one < kFast * fast_cycles; });
     if (fast > 0) {
       fast_samples += fast;
       their_neighbours += cycles.size();
       fast_rounds.insert(place.first);
       has_recovered |= !slow.empty() && slow.rbegin()->first == place.first;
-    } else if (std::ranges::min(cycles) > kSlow * fastest) {
+    } else if (std::ranges::min(cycles) > kSlow * fast_cycles) {
       slow.insert(place);
       slow_cycles.push_back(median(cycles));
     } else {
@@ -54,15 +45,44 @@ SlowTurns drop_slow_turns(Rounds& rounds) {
       fast_samples < kLeastPurity * their_neighbours) {
     return {};
   }
-  if (!has_recovered) return {.are_suspected = true};
-  const double slowdown = median(slow_cycles) / fastest;
-  if (fast_rounds.size() < kFewestProcesses) return {true, 0, slowdown};
+  if (!has_recovered) return {{.are_suspected = true}, {}};
+  const double slowdown = median(slow_cycles) / fast_cycles;
+  if (fast_rounds.size() < kFewestProcesses) return {{true, 0, slowdown}, {}};
+  return {{true, 1.0 * slow.size() / turns.size(), slowdown}, slow};
+}
+
+}  // namespace
+
+SlowTurns drop_slow_turns(Rounds& rounds) {
+  CyclesByTurn turns;
   for (size_t round = 0; round < rounds.size(); ++round) {
-    std::erase_if(rounds[round], [&](const Sample& sample) {
-      return slow.contains({round, sample.turn});
-    });
+    for (const Sample& sample : rounds[round]) {
+      if (sample.cycle_seconds == 0) continue;
+      turns[{round, sample.turn}].push_back(sample.seconds / sample.cycle_seconds);
+    }
   }
-  return {true, 1.0 * slow.size() / turns.size(), slowdown};
+  std::vector<double> levels;
+  for (const auto& [place, cycles] : turns) {
+    if (cycles.size() > 1) levels.push_back(median(cycles));
+  }
+  std::ranges::sort(levels);
+
+  // The very fastest turns may be lucky ones, and no speed that the kernel keeps.
+  SlowTurns most_evident;
+  for (size_t rank = 0; 4 * rank < levels.size(); rank = 2 * rank + 2) {
+    const auto split = split_at(turns, levels[rank]);
+    if (split.first.slowdown >= most_evident.slowdown && split.first.are_suspected) {
+      most_evident = split.first;
+    }
+    if (split.second.empty()) continue;
+    for (size_t round = 0; round < rounds.size(); ++round) {
+      std::erase_if(rounds[round], [&](const Sample& sample) {
+        return split.second.contains({round, sample.turn});
+      });
+    }
+    return split.first;
+  }
+  return most_evident;
 }
 
 }  // namespace kb

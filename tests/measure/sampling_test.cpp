@@ -122,6 +122,17 @@ TEST_F(Sampling, TurnsThatTheKernelRecoversFromAreLeftOut) {
   EXPECT_THAT(m.outcome.note, HasSubstr("two speeds"));
 }
 
+TEST_F(Sampling, NeitherALuckyTurnNorAStuckProcessMakesOneKernelSlowerThanItself) {
+  make_quiet();
+  settings.is_gate = true;
+  const auto two_speeds = [](Place at) { return (at.process + at.turn) % 3 == 2 ? 50e-6 : 61e-6; };
+  const Kernel lucky{
+      [&](Place at) { return at.process == 1 && at.turn == 1 ? 46e-6 : two_speeds(at); }};
+  EXPECT_EQ(pair({two_speeds}, lucky)[1].verdict, Verdict::same);
+  EXPECT_EQ(pair({two_speeds}, steady(61e-6))[1].verdict, Verdict::inconclusive);
+  EXPECT_EQ(pair({two_speeds}, steady(80e-6))[1].verdict, Verdict::slower);
+}
+
 TEST_F(Sampling, SlownessOfAKernelsOwnIsNotLeftOut) {
   make_quiet();
   std::mt19937 random(5);
