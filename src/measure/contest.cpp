@@ -225,6 +225,7 @@ KeptSamples Contest::kept_samples(const QuietStandard& standard) const {
   }
   using enum SampleChoice::Keep;
   SampleChoice now = choice;
+  now.has_control = contestants.back().is_control && contestants.back().ok();
   now.keep = sampler.has_fixed_count() ? every_one : sampler.seeks_quiet() ? quiet : unbroken;
   return keep_samples(all, standard, now);
 }

@@ -40,7 +40,7 @@ struct Contest {
   Problem problem;
   std::vector<Contestant> contestants;
   Sampler sampler;
-  SampleChoice choice;  // Its rule follows the sampler.
+  SampleChoice choice;  // The rest of it follows from the above.
 
   bool has_backends() const;  // That have not dropped out.
   // Every contestant gets a fresh process, and these take short turns in random order. One that

@@ -36,30 +36,31 @@ std::vector<Rounds> common_rounds(std::vector<Rounds> contestants, size_t least)
 }
 
 // A backend whose time is about another's slow one may be the same kernel, stuck at that speed.
-void share_suspicion(KeptSamples& kept) {
-  for (size_t sure = 0; sure < kept.rounds.size() && kept.clean_rounds > 0; ++sure) {
+void share_suspicion(KeptSamples& kept, size_t backends) {
+  for (size_t sure = 0; sure < backends && kept.clean_rounds > 0; ++sure) {
     const SlowTurns known = kept.slow_turns[sure];
-    for (size_t other = 0; other < kept.rounds.size() && known.share_dropped > 0; ++other) {
+    for (size_t other = 0; other < backends && known.share_dropped > 0; ++other) {
       if (kept.slow_turns[other].share_dropped > 0) continue;
       const double ratio = estimate_ratio(kept.rounds[other], kept.rounds[sure]).figure();
-      if (ratio > 1.02 && ratio < 1.05 * known.slowdown)
+      if (ratio > 1.02 && ratio < 1.05 * known.slowdown) {
         kept.slow_turns[other] = {true, 0, known.slowdown};
+      }
     }
   }
 }
 
 KeptSamples quiet_rounds(std::span<const Rounds> contestants, const QuietStandard& standard,
-                         double core_latency, bool follows_clock) {
+                         double core_latency, const SampleChoice& choice) {
   std::vector<Rounds> quiet = without(contestants, [&](const Sample& sample) {
     return standard.disturbance_of(sample, core_latency) != Disturbance::none;
   });
   KeptSamples kept;
   for (Rounds& rounds : quiet) {
-    kept.slow_turns.push_back(follows_clock ? drop_slow_turns(rounds) : SlowTurns());
+    kept.slow_turns.push_back(choice.follows_clock ? drop_slow_turns(rounds) : SlowTurns());
   }
   kept.rounds = common_rounds(std::move(quiet), kQuietSamplesPerRound);
   kept.clean_rounds = std::ssize(kept.rounds.front());
-  share_suspicion(kept);
+  share_suspicion(kept, contestants.size() - (choice.has_control ? 1 : 0));
   return kept;
 }
 
@@ -151,12 +152,12 @@ KeptSamples keep_samples(std::span<const Rounds> contestants, const QuietStandar
   using enum SampleChoice::Keep;
   KeptSamples kept;
   if (choice.keep == quiet) {
-    kept = quiet_rounds(contestants, standard, standard.core_latency(), choice.follows_clock);
+    kept = quiet_rounds(contestants, standard, standard.core_latency(), choice);
     const std::vector<Rounds> moved = without(contestants, [&](const Sample& sample) {
       return standard.disturbance_of(sample) != Disturbance::moved_cores;
     });
     if (const double latency = median_core_latency(samples_of_all(moved)); latency > 0) {
-      KeptSamples other = quiet_rounds(contestants, standard, latency, choice.follows_clock);
+      KeptSamples other = quiet_rounds(contestants, standard, latency, choice);
       const int64_t usual_rounds = kept.clean_rounds;
       if (other.clean_rounds > usual_rounds &&
           (choice.any_placement || usual_rounds < kFewestProcesses)) {

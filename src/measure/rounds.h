@@ -29,6 +29,7 @@ struct SampleChoice {
     every_one,  // As the user asked for a fixed count.
   };
   Keep keep = Keep::quiet;
+  bool has_control = false;    // As the last contestant.
   bool follows_clock = false;  // The problem is compute-bound.
   bool any_placement = false;  // Otherwise the usual one is sought, as other runs have it.
 };

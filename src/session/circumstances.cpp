@@ -89,6 +89,9 @@ Provenance begin_provenance(Session& session) {
       {"seed", std::to_string(settings.seed)},
       {"iterations", settings.iterations ? std::to_string(*settings.iterations) : "adaptive"},
       {"fail_if_slower", settings.is_gate ? fmt::format("{}", settings.threshold_percent) : ""},
+      {"threshold", settings.is_gate || settings.threshold_percent == kDefaultThresholdPercent
+                        ? ""
+                        : fmt::format("{}", settings.threshold_percent)},
       {"iree_flags", join(settings.setup.iree_flags, " ")},
   };
   for (BackendSpec& spec : session.backends) {
