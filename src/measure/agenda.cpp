@@ -32,12 +32,22 @@ bool Agenda::is_due(const Trial& trial) const {
          (trial.need() == quiet_samples && has_patience());
 }
 
+// Measuring other problems is waiting too, so most of the patience is saved until none is left.
+bool Agenda::may_wait() const {
+  constexpr double kFirstSeconds = 1;
+  const bool has_work = !is_finishing_ || std::ranges::any_of(items_, [](const Item& item) {
+    return item.trial.need() == Trial::Need::usual_samples;
+  });
+  const double early_share = std::max(kFirstSeconds, kPatienceShare * sampled_seconds_ / 2);
+  return has_patience() && (!has_work || waited_seconds_ < early_share);
+}
+
 void Agenda::await_usual_placement() {
   constexpr double kStepSeconds = 0.05;
   const auto& [backends, settings, comparisons, workers, standard] = context_;
   // A gate needs its backends at one placement, but not at that of other runs.
   if (settings.is_gate || settings.iterations || standard.core_latency() == 0) return;
-  while (has_patience()) {
+  while (may_wait()) {
     const double start = workers.clock();
     const double latency =
         workers.draw_cores(settings.setup.threads, standard.core_latency(), kStepSeconds);
@@ -68,25 +78,26 @@ void Agenda::visit(Trial& trial) {
   }
 }
 
-void Agenda::visit_those_due(bool may_wait) {
+void Agenda::visit_those_due() {
   for (Item& item : items_) {
     const bool is_waiting = item.trial.need() == Trial::Need::quiet_samples;
-    if (is_due(item.trial) && (may_wait || !is_waiting)) visit(item.trial);
+    if (is_due(item.trial) && (!is_waiting || may_wait())) visit(item.trial);
   }
   while (!items_.empty() && !is_due(items_.front().trial)) end_front();
 }
 
 void Agenda::measure(const Problem& problem, OnEnd on_end) {
   items_.push_back({Trial(problem, context_), std::move(on_end), context_.workers.clock()});
-  // Measuring other problems is waiting too, so half of the patience is saved for the end.
-  visit_those_due(waited_seconds_ < kPatienceShare * sampled_seconds_ / 2);
+  visit_those_due();
   if (!items_.empty() && context_.workers.clock() > items_.front().begun + kLongestDelaySeconds) {
     finish();
   }
 }
 
 void Agenda::finish() {
-  while (!items_.empty()) visit_those_due(true);
+  is_finishing_ = true;
+  while (!items_.empty()) visit_those_due();
+  is_finishing_ = false;
 }
 
 void Agenda::salvage() {

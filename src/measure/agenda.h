@@ -29,16 +29,18 @@ class Agenda {
   };
 
   bool has_patience() const;
+  bool may_wait() const;
   void await_usual_placement();
   bool is_due(const Trial& trial) const;
   void visit(Trial& trial);
-  void visit_those_due(bool may_wait);
+  void visit_those_due();
   void end_front();
 
   const Trial::Context& context_;
   double deadline_;
   std::deque<Item> items_;
   double start_;
+  bool is_finishing_ = false;
   double sampled_seconds_ = 0;    // On the usual visits to short calls.
   double waited_seconds_ = 0;     // For quiet samples and the usual placement,
   double fruitless_seconds_ = 0;  // and so since a trial last found them.

@@ -132,7 +132,9 @@ Trial::Need Trial::need_of(Contest& contest) const {
 }
 
 bool Trial::seeks_quiet() const {
-  return std::ranges::any_of(contests_, &Sampler::seeks_quiet, &Contest::sampler);
+  return std::ranges::any_of(contests_, [](const Contest& contest) {
+    return contest.sampler.rounds() > 0 && contest.sampler.seeks_quiet();
+  });
 }
 
 std::vector<Measurement> Trial::results() const {

@@ -26,7 +26,7 @@ class Trial {
 
   void visit();  // A moment; but long calls get all their usual samples at once.
   Need need() const { return need_; }
-  bool seeks_quiet() const;
+  bool seeks_quiet() const;  // False until its calls are known to be short.
   std::vector<Measurement> results() const;
 
  private:

@@ -71,6 +71,16 @@ TEST_F(Sampling, TheUsualPlacementIsAwaitedButAnotherWillDo) {
   EXPECT_EQ(far.core_latency_seconds, 400e-9);
 }
 
+TEST_F(Sampling, CoresThatStayApartCostLongCallsNothingAndOthersLittle) {
+  make_quiet();
+  for (int round = 0; round < 999; ++round) standard.learn_placement(100e-9);
+  alter = [](Sample& sample) { sample.core_latency = 400e-9; };
+  measure(steady(0.07));
+  EXPECT_LT(std::exchange(now, 0), 2);
+  run({steady(20e-6)}, 5);
+  EXPECT_LT(now, 7.5);
+}
+
 TEST_F(Sampling, TheGateCatchesThreePercentQuicklyAndPassesIdenticalCode) {
   settings.threshold_percent = 1;
   settings.is_gate = true;
