@@ -24,8 +24,11 @@ include(cmake/Layers.cmake)
 
 # Each layer may use only those above it.
 add_subdirectory(src/support)
+add_subdirectory(src/formats)
 add_subdirectory(src/problems)
 add_subdirectory(src/machine)
+add_subdirectory(src/runtime)
+add_subdirectory(src/gemm)
 add_subdirectory(src/backends)
 add_subdirectory(src/check)
 add_subdirectory(src/measure)

@@ -5,7 +5,7 @@ function(add_layer name)
   add_library(kb_${name} STATIC ${sources})
   set_target_properties(kb_${name} PROPERTIES UNITY_BUILD ON)
   target_include_directories(kb_${name} PUBLIC
-    ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+    ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../src ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../include)
   target_link_libraries(kb_${name} PUBLIC ${LAYER_USES})
 endfunction()
 

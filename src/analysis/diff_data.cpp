@@ -37,7 +37,7 @@ auto fields_of(const RowDiff& pair) {
       {"verdict", std::string(name_of(pair.verdict))},
       {"name", row.name()},
       {"tag", row.entry.tag},
-      {"result_dtype", std::string(name_of(row.entry.problem.result))},
+      {"result_dtype", std::string(name_of(row.entry.problem.result()))},
       {"target", row.target},
       {"backend", row.backend},
       {"threads", row.threads ? std::to_string(*row.threads) : "", false},

@@ -39,10 +39,10 @@ std::string mode_of(const RowDiff& pair) {
                              }),
                  across_pair(pair, [](const ResultRow& row) { return row.cache; }),
                  across_pair(pair, [](const ResultRow& row) {
-                   return fmt::format("{} result", name_of(row.entry.problem.result));
+                   return fmt::format("{} result", name_of(row.entry.problem.result()));
                  })};
   const std::string usual_result =
-      fmt::format("{} result", name_of(pair.row().entry.problem.dtype));
+      fmt::format("{} result", name_of(pair.row().entry.problem.dtype()));
   std::erase_if(words, [&](const std::string& word) {
     return word.empty() || word == "host_cpu" || word == "hot" || word == usual_result;
   });

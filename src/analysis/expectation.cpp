@@ -75,7 +75,7 @@ ExpectationResult check_speedup(const ResultRow& row, std::span<const ResultRow>
 
 bool Expectation::covers(const Problem& problem) const {
   return (names.empty() || fnmatch(names.c_str(), problem.name().c_str(), 0) == 0) &&
-         (dtypes.empty() || std::ranges::count(dtypes, name_of(problem.dtype)) > 0);
+         (dtypes.empty() || std::ranges::count(dtypes, name_of(problem.dtype())) > 0);
 }
 
 std::vector<ExpectationResult> check_expectation(const Expectation& expectation,

@@ -45,7 +45,7 @@ void check_columns(const std::vector<std::string>& across) {
 std::vector<std::string> free_modes(Rows old_rows, Rows new_rows, std::vector<std::string> across,
                                     std::vector<std::string>& notices) {
   const auto kind_of_result = [](const ResultRow& row) -> std::string {
-    return row.entry.problem.result == row.entry.problem.dtype ? "default" : "raw";
+    return !row.entry.problem.has_raw_accumulators() ? "default" : "raw";
   };
   for (const Mode& mode : identity_modes()) {
     // The result's type also follows the dtype, which is no difference in mode.

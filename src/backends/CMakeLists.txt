@@ -1,4 +1,4 @@
-add_layer(backends USES kb_machine)
+add_layer(backends USES kb_machine kb_runtime)
 
 # add_backend_sources(FILE...): adds files of the calling folder to the layer.
 function(add_backend_sources)
@@ -6,7 +6,6 @@ function(add_backend_sources)
 endfunction()
 
 add_subdirectory(common)
-add_subdirectory(epilogue)
 add_subdirectory(native)
 add_subdirectory(onednn)
 add_subdirectory(cblas)

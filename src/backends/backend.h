@@ -1,14 +1,18 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "machine/cache_mode.h"
 #include "machine/peaks.h"
 #include "problems/problem.h"
+#include "runtime/buffer.h"
 #include "support/error.h"
 
 namespace kb {
@@ -20,12 +24,15 @@ class Unsupported : public Error {
   std::string code_hash;  // Of code that was compiled but cannot run here.
 };
 
-// Plain matrices in host memory, 64-byte aligned.
+// Matrices in host memory, 64-byte aligned, where the problem's views say.
 struct Operands {
   const void* a;
   const void* b;
   void* c;
-  const void* bias;  // n values of the accumulator's type, the same for every batch
+  const void* bias;  // n values of the accumulator's type, the same for every product
+
+  const void*& input(Input which) { return which == Input::a ? a : b; }
+  const void* input(Input which) const { return which == Input::a ? a : b; }
 };
 
 // What a prepared GEMM tells the result row and the checker.
@@ -44,8 +51,11 @@ class Gemm {
  public:
   virtual ~Gemm() = default;
 
+  // The untimed step for constant weights, in which a backend may repack them. It precedes load(),
+  // and is repeated whenever they have changed or moved. Until then they stay where they are.
+  virtual void load_weights(std::span<const Operands> /*copies*/) {}
   // Takes the operands as they now are; called again whenever the caller has changed them.
-  // There are several copies when the cache is to be cold.
+  // There are several copies when the cache is to be cold, which share what is to stay hot.
   virtual void load(std::span<const Operands> copies) = 0;
   // Makes `calls` calls, each on the copy after the last call's, and returns their seconds.
   // The first call after load() is on the first copy.
@@ -61,14 +71,26 @@ class Gemm {
 // A GEMM that computes in this process, on the operands where they lie.
 class HostGemm : public Gemm {
  public:
+  void load_weights(std::span<const Operands> copies) final;
   void load(std::span<const Operands> copies) final;
   double run(int64_t calls) final;
   bool works_in_place() const final { return true; }
 
  protected:
+  // For a backend that packs constant weights. Each copy of them gets a packed copy of `bytes`,
+  // aligned to 64, which call() then finds in their place.
+  struct Packing {
+    Input weights;
+    int64_t bytes;
+    std::function<void(const void* plain, void* packed)> pack;
+  };
+  std::optional<Packing> packing_;
+
   virtual void call(const Operands& operands) = 0;
 
  private:
+  Buffer packed_memory_;
+  std::vector<void*> packed_copies_;
   std::vector<Operands> copies_;
   size_t next_ = 0;
 };
@@ -79,7 +101,7 @@ struct BackendSetup {
   std::string target = "host_cpu";
   std::string device;
   int threads = 1;
-  bool cold_cache = false;  // Each call finds its operands in no cache.
+  Cache cache = Cache::hot;
   std::string dump_dir;
   std::vector<std::string> iree_flags;
 
@@ -92,6 +114,7 @@ struct BackendFacts {
   std::string code_hash;                       // Changes with the code behind the backend.
   std::map<std::string, std::string> details;  // Versions, paths, device: for the provenance.
   std::vector<std::string> libraries;          // Files that hold its code, besides this program.
+  Features features;                           // That it knows, even if prepare() may refuse them.
 };
 
 // Made only in worker processes, anew for each measurement: keep construction cheap. The

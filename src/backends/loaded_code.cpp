@@ -38,7 +38,7 @@ std::optional<Path> LoadedCode::replaced_file() {
 }
 
 bool LoadedCode::keeps_hash(const Problem& problem, const std::string& hash) {
-  return hashes_.try_emplace({problem.name(), problem.result}, hash).first->second == hash;
+  return hashes_.try_emplace({problem.name(), problem.result()}, hash).first->second == hash;
 }
 
 }  // namespace kb

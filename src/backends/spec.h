@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backends/loaded_code.h"
+#include "problems/features.h"
 
 namespace kb {
 
@@ -20,6 +21,7 @@ struct BackendSpec {
   // Learnt when it is loaded.
   std::shared_ptr<LoadedCode> code;
   std::string note;  // For each of its rows.
+  Features features;
 };
 
 // No text gives the target's default backend. Labels come out distinct. Throws Error, with the

@@ -25,7 +25,7 @@ int64_t CheckedGemm::pool_bytes_needed(const Problem& problem, int64_t cache_byt
 
 int64_t CheckedGemm::other_bytes_needed(const Problem& problem) {
   // Only short calls are repeated, and those cannot write a large C.
-  const int64_t copies_of_c = 2 * std::min<int64_t>(problem.c_bytes(), 16 << 20);
+  const int64_t copies_of_c = 2 * std::min<int64_t>(problem.c_view().bytes(), 16 << 20);
   return TestData::bytes_needed(problem) + copies_of_c;
 }
 

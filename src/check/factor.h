@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "check/random.h"
-#include "problems/dtype.h"
+#include "formats/dtype.h"
 
 namespace kb {
 

@@ -79,7 +79,7 @@ const Operands* Harness::first_wrong_copy(double* rms_error) const {
   if (!error) return copies.data();
   if (rms_error != nullptr) *rms_error = *error;
   for (int64_t i = 1; i < std::min(calls_since_load_, std::ssize(copies)); ++i) {
-    const bool same = std::memcmp(copies[i].c, copies[0].c, problem_.c_bytes()) == 0;
+    const bool same = std::memcmp(copies[i].c, copies[0].c, problem_.c_view().bytes()) == 0;
     if (!same && !data_.rms_error_if_right(copies[i].c)) return &copies[i];
   }
   return nullptr;

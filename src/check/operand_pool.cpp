@@ -20,7 +20,8 @@ constexpr int64_t kCachesPerPool = 4;
 constexpr int64_t kStagger = 17 * OperandPool::kCacheLine;
 
 std::array<int64_t, 4> operand_sizes(const Problem& problem) {
-  return {problem.a_bytes(), problem.b_bytes(), bias_bytes(problem), problem.c_bytes()};
+  return {problem.a_view().bytes(), problem.b_view().bytes(), bias_bytes(problem),
+          problem.c_view().bytes()};
 }
 
 // All ones is a NaN in every floating-point type. Beside C it would hide the writing of a value
@@ -84,7 +85,9 @@ int64_t OperandPool::bytes_needed(const Problem& problem, int64_t cache_bytes) {
 }
 
 OperandPool::OperandPool(const Problem& problem, int64_t cache_bytes)
-    : problem_(problem), layout_(problem, cache_bytes), arena_(bytes_needed(problem, cache_bytes)) {
+    : problem_(problem),
+      layout_(problem, cache_bytes),
+      memory_(round_up(bytes_needed(problem, cache_bytes), Buffer::kHugePage)) {
   lay_out(layout_);
 }
 
@@ -92,7 +95,7 @@ void OperandPool::lay_out(const Layout& layout) {
   layout_ = layout;
   bases_.clear();
   for (int64_t i = 0; i < layout.copies; ++i) {
-    bases_.push_back(arena_.data() + i * layout.copy_bytes);
+    bases_.push_back(memory_.data() + i * layout.copy_bytes);
   }
   // In address order, the prefetcher would fetch the next copy of a small problem ahead of its
   // call.

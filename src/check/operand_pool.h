@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "check/arena.h"
 #include "check/test_data.h"
+#include "runtime/buffer.h"
 
 namespace kb {
 
@@ -69,7 +69,7 @@ class OperandPool {
 
   Problem problem_;
   Layout layout_;
-  Arena arena_;
+  Buffer memory_;
   std::vector<std::byte*> bases_;
   std::vector<Operands> copies_;
 };

@@ -85,7 +85,7 @@ void OverreadSearch::search_last_lines(double deadline) {
   };
   if (!harness_.can_call_before(deadline)) return;
   const std::string plain = output_with(OperandPool::kC, 0);
-  const Dtype dtype = harness_.problem().dtype;
+  const Dtype dtype = harness_.problem().dtype();
   for (Reach& reach : reaches_) {
     if (reach.side == Region::Side::before || reach.least > 0) continue;
     const int64_t size = size_of(reach.input == OperandPool::kBias ? accumulator_of(dtype) : dtype);

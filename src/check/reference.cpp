@@ -93,12 +93,12 @@ Expected expect_integer(const Problem& problem, int64_t sum, double bias) {
     }
     x = wrap(x);
   }
-  return {problem.result == Dtype::i8 ? static_cast<int8_t>(wrap(x)) : x, 0};
+  return {problem.result() == Dtype::i8 ? static_cast<int8_t>(wrap(x)) : x, 0};
 }
 
 Expected expect_real(const Problem& problem, const GemmFacts& facts, double sum, double magnitude,
                      double bias) {
-  const Dtype accumulator = accumulator_of(problem.dtype);
+  const Dtype accumulator = problem.accumulator();
   const double roundoff = ulp(accumulator, 1) / 2;
   bool may_be_infinite = false;  // Then `x` follows the least value that is right.
   double x = sum;
@@ -130,8 +130,8 @@ Expected expect_real(const Problem& problem, const GemmFacts& facts, double sum,
       error = 0;
     }
   }
-  const double overflow = overflow_of(problem.result);
-  error += ulp(problem.result, std::min(std::abs(x) + error, overflow));
+  const double overflow = overflow_of(problem.result());
+  error += ulp(problem.result(), std::min(std::abs(x) + error, overflow));
   if (!may_be_infinite && std::abs(x) + error < overflow) return {x, error};
   const double least = std::clamp(std::abs(x) - error, -overflow, overflow);
   const double middle = least / 2 + overflow / 2;
@@ -154,7 +154,7 @@ std::vector<Expected> expected_results(const Problem& problem, const GemmFacts& 
       const int sign_a = 1 - 2 * flip_a;
       const int sign_b = 1 - 2 * flip_b;
       double sum = sign_a * sign_b * static_cast<double>(sums.products[pair]);
-      if (is_integer(problem.dtype)) {
+      if (is_integer(problem.dtype())) {
         // The complement of x is -x - 1.
         sum += static_cast<double>(flip_a * flip_b * problem.k) -
                flip_a * sign_b * sums.of_b[column / 2] - flip_b * sign_a * sums.of_a[row / 2];

@@ -13,11 +13,11 @@ constexpr int64_t kEnoughValues = 64;
 }  // namespace
 
 bool RoundingBias::needs_more_values() const {
-  return size_of(problem_.result) == 2 && tallies_[0].count < kEnoughValues;
+  return size_of(problem_.result()) == 2 && tallies_[0].count < kEnoughValues;
 }
 
 void RoundingBias::check(const TestData& data, const void* c) {
-  if (size_of(problem_.result) != 2) return;
+  if (size_of(problem_.result()) != 2) return;
   add(tallies_[0], data, c, 0, 0);
   add(tallies_[1], data, c, problem_.m - 1, 0);
   add(tallies_[2], data, c, 0, problem_.n - 1);
@@ -28,7 +28,7 @@ void RoundingBias::check(const TestData& data, const void* c) {
     throw WrongResult(
         "results{} are {} instead of rounded to the nearest {}: the mean error is "
         "{:.2f} ulp {} zero",
-        tally.place, mean < 0 ? "truncated" : "rounded up", name_of(problem_.result),
+        tally.place, mean < 0 ? "truncated" : "rounded up", name_of(problem_.result()),
         std::abs(mean), mean < 0 ? "toward" : "away from");
   }
 }
@@ -46,10 +46,10 @@ void RoundingBias::add(Tally& tally, const TestData& data, const void* c, int64_
     const int64_t column = first_column + i % columns;
     if (!seen.insert(data.sum_number(row, column)).second) continue;
     const auto [value, tolerance] = data.expected_at(row, column);
-    const double unit = ulp(problem_.result, std::abs(value));
+    const double unit = ulp(problem_.result(), std::abs(value));
     // Rounding must be the main error, and the value far from both ends of the type's range.
     if (tolerance > 1.25 * unit || std::abs(value) < 64 * unit ||
-        std::abs(value) > overflow_of(problem_.result) / 2) {
+        std::abs(value) > overflow_of(problem_.result()) / 2) {
       continue;
     }
     const double error = (std::abs(data.found_at(c, row, column)) - std::abs(value)) / unit;

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "problems/dtype.h"
+#include "formats/dtype.h"
 
 // The checker's own reading of each dtype, kept apart from the kernels' so that a fault in one
 // cannot vouch for the other.

@@ -30,9 +30,9 @@ std::optional<std::string> beyond_speed_limit(const Problem& problem, const Peak
   // than this for each thread, over the operands' size. No core's vector units do kMargin times it.
   constexpr double kLeastPeak = 256e9;
 
-  const auto measured = peaks.operations_per_second.find(problem.dtype);
+  const auto measured = peaks.operations_per_second.find(problem.dtype());
   if (measured == peaks.operations_per_second.end()) return std::nullopt;
-  const double peak = std::max(measured->second, threads * kLeastPeak / size_of(problem.dtype));
+  const double peak = std::max(measured->second, threads * kLeastPeak / size_of(problem.dtype()));
   const double rate = problem.operations() / seconds;
   if (rate <= peak * kMargin * (matrix_units ? kMatrixUnitGain : 1)) return std::nullopt;
   return fmt::format(

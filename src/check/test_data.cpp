@@ -19,7 +19,7 @@ constexpr int64_t kOtherRowPeriod = 47;
 constexpr int64_t kOtherColumnPeriod = 43;
 
 double limit_of_a(const Problem& problem) {
-  if (is_integer(problem.dtype)) return 128;
+  if (is_integer(problem.dtype())) return 128;
   if (problem.epilogue.empty()) return 1;
   // The sums get a deviation of 1.5, which reaches every branch of the epilogue functions.
   return std::sqrt(4.5 / std::sqrt(static_cast<double>(problem.k)));
@@ -27,7 +27,7 @@ double limit_of_a(const Problem& problem) {
 
 double limit_of_b(const Problem& problem, const GemmFacts& facts) {
   double limit = limit_of_a(problem);
-  if (!is_integer(problem.dtype)) return limit;
+  if (!is_integer(problem.dtype())) return limit;
   if (facts.narrow_b) limit = 64;
   // Seven deviations beyond the mean of a sum in which A is shifted to be unsigned.
   const double k = static_cast<double>(problem.k);
@@ -80,7 +80,7 @@ std::string place(int64_t batch, int64_t rows_per_matrix, int64_t row, int64_t c
 int64_t bias_bytes(const Problem& problem) {
   const bool used =
       std::ranges::count(problem.epilogue, EpilogueStep::Kind::bias, &EpilogueStep::kind) > 0;
-  return used ? problem.n * size_of(accumulator_of(problem.dtype)) : 0;
+  return used ? problem.n * size_of(problem.accumulator()) : 0;
 }
 
 TestData::TestData(const Problem& problem, const GemmFacts& facts, int64_t seed,
@@ -93,15 +93,16 @@ void TestData::draw_again() { draw(kOtherRowPeriod, kOtherColumnPeriod); }
 
 void TestData::draw(int64_t row_period, int64_t column_period) {
   const Problem& p = problem_;
-  a_.emplace(Factor::Shape{p.dtype, p.batch, p.m, p.k, row_period, !p.trans_a, limit_of_a(p)},
-             random_);
+  a_.emplace(
+      Factor::Shape{p.dtype(), p.batch, p.m, p.k, row_period, !p.a.transposed, limit_of_a(p)},
+      random_);
   // All matrices of a batch share the bias, so with one their columns must be of like kinds.
-  b_.emplace(Factor::Shape{p.dtype, p.batch, p.n, p.k, column_period, p.trans_b,
+  b_.emplace(Factor::Shape{p.dtype(), p.batch, p.n, p.k, column_period, p.b.transposed,
                            limit_of_b(p, facts_), !bias_.empty()},
              random_);
-  const double bias_limit = is_integer(p.dtype) ? 4096 * std::sqrt(p.k) : 1;
+  const double bias_limit = is_integer(p.dtype()) ? 4096 * std::sqrt(p.k) : 1;
   std::vector<double> bias_of_kind(b_->kinds());
-  with_scalar(accumulator_of(p.dtype), [&]<class Scalar>(Scalar) {
+  with_scalar(p.accumulator(), [&]<class Scalar>(Scalar) {
     for (int64_t kind = 0; kind < b_->kinds(); kind += 2) {
       const Scalar bias = scalar_from<Scalar>(random_.signed_unit() * bias_limit);
       bias_of_kind[kind] = bias_of_kind[kind + 1] = value_of(bias);
@@ -119,13 +120,13 @@ int64_t TestData::bytes_needed(const Problem& problem) {
   const int64_t columns = problem.batch * problem.n;
   const int64_t random_lines = std::min(rows, kRowPeriod) + std::min(columns, kColumnPeriod);
   const int64_t longest_row = std::max({problem.m, problem.n, problem.k});
-  return (random_lines * problem.k + longest_row) * size_of(problem.dtype) + rows + columns +
+  return (random_lines * problem.k + longest_row) * size_of(problem.dtype()) + rows + columns +
          bias_bytes(problem);
 }
 
 std::string TestData::note() const {
   const double limit = b_->shape().limit;
-  if (!is_integer(problem_.dtype) || limit == 128) return "";
+  if (!is_integer(problem_.dtype()) || limit == 128) return "";
   return fmt::format("B limited to [{}, {}], where this backend is exact", -limit, limit - 1);
 }
 
@@ -156,7 +157,7 @@ void TestData::check_unchanged(const char* name, const Factor& factor, const voi
       const int64_t offset = std::mismatch(original.begin(), original.end(), found).second - found;
       throw WrongResult("the input {}{} was overwritten", name,
                         place(problem_.batch, factor.rows() / problem_.batch, row,
-                              offset / size_of(problem_.dtype)));
+                              offset / size_of(problem_.dtype())));
     }
   });
 }
@@ -182,14 +183,14 @@ int64_t TestData::sum_number(int64_t row, int64_t column) const {
 }
 
 double TestData::found_at(const void* c, int64_t row, int64_t column) const {
-  return with_scalar(problem_.result, [&]<class Scalar>(Scalar) {
+  return with_scalar(problem_.result(), [&]<class Scalar>(Scalar) {
     return value_of(static_cast<const Scalar*>(c)[row * problem_.n + column]);
   });
 }
 
 bool TestData::is_right_at(const void* c, int64_t row, int64_t column) const {
   const auto [value, tolerance] = expected_at(row, column);
-  const double found = without_infinity(found_at(c, row, column), overflow_of(problem_.result));
+  const double found = without_infinity(found_at(c, row, column), overflow_of(problem_.result()));
   return std::abs(found - value) <= tolerance;
 }
 
@@ -211,7 +212,7 @@ void TestData::for_each_kind_of_row(Visit visit) const {
   const int64_t m = problem_.m;
   const int64_t n = problem_.n;
   const int64_t period = a_->shape().period;
-  share_work(cpus_, problem_.c_bytes(), [&](int64_t part, int64_t parts) {
+  share_work(cpus_, problem_.c_view().bytes(), [&](int64_t part, int64_t parts) {
     std::vector<double> values;
     std::vector<double> tolerances;
     std::vector<int64_t> offsets;
@@ -244,7 +245,7 @@ void TestData::for_each_kind_of_row(Visit visit) const {
 }
 
 void TestData::poison(std::byte* c) const {
-  with_scalar(problem_.result, [&]<class Scalar>(Scalar) {
+  with_scalar(problem_.result(), [&]<class Scalar>(Scalar) {
     auto* const elements = reinterpret_cast<Scalar*>(c);
     for_each_kind_of_row([&](const auto& values, const auto&, const auto& offsets) {
       Scalar* const first = elements + offsets[0];
@@ -257,10 +258,10 @@ void TestData::poison(std::byte* c) const {
 }
 
 std::optional<double> TestData::rms_error_if_right(const void* c) const {
-  const double overflow = overflow_of(problem_.result);
+  const double overflow = overflow_of(problem_.result());
   std::atomic<double> total_squares = 0;
   std::atomic<bool> wrong = false;
-  with_scalar(problem_.result, [&]<class Scalar>(Scalar) {
+  with_scalar(problem_.result(), [&]<class Scalar>(Scalar) {
     for_each_kind_of_row([&](const auto& values, const auto& tolerances, const auto& offsets) {
       const size_t width = values.size();
       double squares = 0;
@@ -300,10 +301,10 @@ void TestData::report_wrong_output(const void* c) const {
       columns[1] = std::max(columns[1], column);
       if (++count > 1) continue;
       const auto [value, tolerance] = expected_at(row, column);
-      const bool overflows = std::abs(value) == overflow_of(problem_.result);
+      const bool overflows = std::abs(value) == overflow_of(problem_.result());
       first =
           fmt::format("C{} {}, expected {:.10g}", place(problem_.batch, problem_.m, row, column),
-                      holds_poison(problem_.result, c, row * problem_.n + column, value)
+                      holds_poison(problem_.result(), c, row * problem_.n + column, value)
                           ? "was not written"
                           : fmt::format("is {:.10g}", found_at(c, row, column)),
                       overflows ? value * HUGE_VAL : value);

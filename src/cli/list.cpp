@@ -28,8 +28,8 @@ std::string problem_table(const std::vector<Entry>& entries) {
   for (const auto& [problem, tag, count] : entries) {
     const std::string layout = problem.layout();
     text += fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{:.4f}\n", csv_cell(tag),
-                        problem.name(), problem.m, problem.n, problem.k, name_of(problem.dtype),
-                        layout[0], layout[1], name_of(problem.result), problem.batch,
+                        problem.name(), problem.m, problem.n, problem.k, name_of(problem.dtype()),
+                        layout[0], layout[1], name_of(problem.result()), problem.batch,
                         to_string(problem.epilogue), count, problem.arithmetic_intensity());
   }
   return text;

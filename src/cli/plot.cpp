@@ -84,9 +84,9 @@ ExitCode plot_roofline(const PlotRequest& request, const Selection& selection) {
   const Results results(paths, 1, [&](const ResultRow& row) {
     const Problem& problem = row.entry.problem;
     tags_seen.insert(row.entry.tag);
-    dtypes_seen.emplace(name_of(problem.dtype));
-    return (dtypes.empty() || std::ranges::count(dtypes, problem.dtype) > 0) &&
-           (!selection.raw_accumulators || problem.result != problem.dtype) &&
+    dtypes_seen.emplace(name_of(problem.dtype()));
+    return (dtypes.empty() || std::ranges::count(dtypes, problem.dtype()) > 0) &&
+           (!selection.raw_accumulators || problem.has_raw_accumulators()) &&
            has_wanted_tag(row.entry);
   });
   if (results.rows.empty()) {

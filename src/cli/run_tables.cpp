@@ -64,7 +64,7 @@ std::string rows_table(std::span<const ResultRow> rows) {
     const bool epilogue = timed && !problem.epilogue.empty();
     table.add({
         row.name(),
-        problem.result == problem.dtype ? "" : std::string(name_of(problem.result)),
+        !problem.has_raw_accumulators() ? "" : std::string(name_of(problem.result())),
         several ? row.backend : "",
         timed ? format_duration(seconds) : "",
         row.noise_percent ? fmt::format("{:.1f}%", *row.noise_percent) : "",

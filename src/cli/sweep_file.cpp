@@ -122,7 +122,7 @@ void check_distinct(const SweepPart& part, const std::vector<SweepPart>& earlier
     const MeasureSettings& settings = earlier.session.settings;
     if (settings.setup.threads != session.settings.setup.threads ||
         settings.setup.target != session.settings.setup.target ||
-        settings.setup.cold_cache != session.settings.setup.cold_cache) {
+        settings.setup.cache != session.settings.setup.cache) {
       continue;
     }
     for (size_t i = 0; i < session.backends.size(); ++i) {

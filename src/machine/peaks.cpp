@@ -19,11 +19,15 @@ double Peaks::bandwidth_at(int64_t footprint_bytes) const {
                    doublings(footprint_bytes) / doublings(above->footprint_bytes));
 }
 
-std::optional<double> Peaks::roofline_seconds(const Problem& problem, bool cold_cache) const {
-  const auto peak = operations_per_second.find(problem.dtype);
+std::optional<double> Peaks::roofline_seconds(const Problem& problem, Cache cache) const {
+  const auto peak = operations_per_second.find(problem.dtype());
   if (peak == operations_per_second.end() || bandwidths.empty()) return std::nullopt;
-  const double bandwidth = bandwidth_at(cold_cache ? INT64_MAX : problem.bytes());
-  return std::max(problem.operations() / peak->second, problem.bytes() / bandwidth);
+  const int64_t cold = cache == Cache::cold      ? problem.bytes()
+                       : cache == Cache::weights ? problem.bytes_read(problem.weights_in)
+                                                 : 0;
+  const int64_t hot = problem.bytes() - cold;
+  return std::max({problem.operations() / peak->second, cold / bandwidth_at(INT64_MAX),
+                   hot / bandwidth_at(hot)});
 }
 
 std::string to_json_text(const Peaks& peaks) {

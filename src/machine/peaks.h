@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "machine/cache_mode.h"
 #include "problems/problem.h"
 
 namespace kb {
@@ -23,7 +24,7 @@ struct Peaks {
   // Interpolated between the measured footprints.
   double bandwidth_at(int64_t footprint_bytes) const;
   // The least time these limits allow; nothing if the dtype's peak is unknown.
-  std::optional<double> roofline_seconds(const Problem& problem, bool cold_cache) const;
+  std::optional<double> roofline_seconds(const Problem& problem, Cache cache) const;
 };
 
 std::string to_json_text(const Peaks& peaks);

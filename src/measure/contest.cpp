@@ -103,7 +103,7 @@ class Round {
   }
 
   double checking_seconds() const {
-    return (settings_.setup.cold_cache ? 10 : 1) +
+    return (settings_.setup.cache != Cache::hot ? 10 : 1) +
            static_cast<double>(contest_.problem.bytes()) / 50e6;
   }
 

@@ -4,10 +4,10 @@
 #include <bit>
 #include <cmath>
 
-#include "check/arena.h"
 #include "check/random.h"
 #include "machine/machine.h"
 #include "measure/control_loop.h"
+#include "runtime/buffer.h"
 #include "support/rounding.h"
 
 namespace kb {
@@ -16,7 +16,9 @@ namespace {
 class ControlWorkload : public HostGemm {
  public:
   explicit ControlWorkload(const Control& control)
-      : control_(control), arena_(control.footprint_bytes), factors_(kControlBlock) {
+      : control_(control),
+        memory_(round_up(control.footprint_bytes, Buffer::kHugePage)),
+        factors_(kControlBlock) {
     Random random(1);
     for (float& value : factors_) value = static_cast<float>(random.signed_unit());
     on_each_thread([&](float* values, int64_t count) {
@@ -32,7 +34,7 @@ class ControlWorkload : public HostGemm {
     const int64_t count = control_.footprint_bytes / sizeof(float) / control_.threads;
 #pragma omp parallel for num_threads(control_.threads) schedule(static)
     for (int thread = 0; thread < control_.threads; ++thread) {
-      work(reinterpret_cast<float*>(arena_.data()) + thread * count, count);
+      work(memory_.data<float>() + thread * count, count);
     }
   }
 
@@ -46,7 +48,7 @@ class ControlWorkload : public HostGemm {
   }
 
   Control control_;
-  Arena arena_;
+  Buffer memory_;
   std::vector<float> factors_;
 };
 
@@ -55,7 +57,7 @@ class ControlWorkload : public HostGemm {
 Control::Control(const Problem& problem, int requested_threads, bool cold_cache) {
   const Machine& machine = this_machine();
   // In bytes, so that it counts vector instructions whatever the dtype.
-  const double multiplied = problem.operations() / 2 * size_of(problem.dtype);
+  const double multiplied = problem.operations() / 2 * size_of(problem.dtype());
   const double multiplies_per_load = multiplied / problem.bytes();
   // Too little to be worth a second thread.
   const bool tiny = multiplied < 2e6 && problem.bytes() < 256 << 10;

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "problems/fields.h"
+
 namespace kb {
 
 using Json = nlohmann::json;
@@ -9,16 +11,25 @@ using Json = nlohmann::json;
 namespace {
 
 // Each type lists its fields once, for both directions.
+// The plain product. The settings beyond it travel as their text.
 void fields(Problem& x, auto field) {
+  Dtype dtype = x.dtype();
+  Dtype result = x.result();
   field("m", x.m);
   field("n", x.n);
   field("k", x.k);
-  field("dtype", x.dtype);
-  field("result", x.result);
-  field("trans_a", x.trans_a);
-  field("trans_b", x.trans_b);
+  field("dtype", dtype);
+  field("result", result);
+  field("trans_a", x.a.transposed);
+  field("trans_b", x.b.transposed);
   field("batch", x.batch);
   field("epilogue", x.epilogue);
+  x.set_dtype(dtype, result == accumulator_of(dtype));
+  for (const Field& setting : problem_settings()) {
+    std::string text = setting.text(x);
+    field(std::string(setting.key).c_str(), text);
+    setting.parse(text, x);
+  }
 }
 
 void fields(Request& x, auto field) {
@@ -33,7 +44,11 @@ void fields(Request& x, auto field) {
   field("iree_flags", x.setup.iree_flags);
   field("problems", x.problems);
   field("seed", x.seed);
-  field("cold_cache", x.setup.cold_cache);
+  bool is_cold = x.setup.cache == Cache::cold;
+  bool has_cold_weights = x.setup.cache == Cache::weights;
+  field("cold_cache", is_cold);
+  field("cold_weights", has_cold_weights);
+  x.setup.cache = is_cold ? Cache::cold : has_cold_weights ? Cache::weights : Cache::hot;
   field("seconds", x.seconds);
   field("turn_seconds", x.turn_seconds);
   field("thorough", x.thorough);
@@ -55,6 +70,7 @@ void fields(Reply& x, auto field) {
   field("backend_hash", x.backend.code_hash);
   field("details", x.backend.details);
   field("libraries", x.backend.libraries);
+  field("features", x.backend.features);
   field("peaks", x.peaks);
   field("kernel", x.kernel);
   field("code_hash", x.code_hash);

@@ -37,7 +37,7 @@ class Server {
     }
     switch (request.kind) {
       case Kind::describe:
-        return {.backend = open(request).describe()};
+        return describe(request);
       case Kind::precompile:
         confine_to(this_machine().cpus);
         backend_->precompile(request.problems);
@@ -69,6 +69,12 @@ class Server {
     return *backend_;
   }
 
+  Reply describe(const Request& request) {
+    BackendFacts facts = open(request).describe();
+    facts.features.insert(feature::kColdWeights);
+    return {.backend = facts};
+  }
+
   Reply measure_peaks(const Request& request) {
     Backend& backend = open(request);
     LostTimeWatch watch(cpus_);
@@ -82,7 +88,8 @@ class Server {
   Reply prepare(const Request& request) {
     const Problem& problem = request.problems.at(0);
     gemm_ = open(request).prepare(problem);
-    const int64_t cache_bytes = request.setup.cold_cache ? backend_->last_level_cache_bytes() : 0;
+    const int64_t cache_bytes =
+        request.setup.cache != Cache::hot ? backend_->last_level_cache_bytes() : 0;
     checked_.emplace(
         problem, *gemm_,
         CheckedGemm::Settings{request.backend, request.seed, cpus_, cache_bytes, request.thorough});
@@ -97,7 +104,8 @@ class Server {
   Reply prepare_control(const Request& request) {
     take_cpus(request.setup.threads);
     gemm_ =
-        Control(request.problems.at(0), request.setup.threads, request.setup.cold_cache).prepare();
+        Control(request.problems.at(0), request.setup.threads, request.setup.cache != Cache::hot)
+            .prepare();
     timer_.emplace([this](int64_t calls) { return gemm_->run(calls); }, request.setup.threads);
     timer_->settle_threads();
     return {};
@@ -138,6 +146,10 @@ Reply answer_or_explain(Server& server, const std::string& line) {
     return {Status::wrong, fault.what()};
   } catch (const Unsupported& reason) {
     return {.status = Status::unsupported, .note = reason.what(), .code_hash = reason.code_hash};
+  } catch (const OutOfMemory& shortage) {
+    return {Status::unsupported,
+            fmt::format("needs {} of memory; {} is available", format_bytes(shortage.bytes),
+                        format_bytes(available_memory()))};
   } catch (const std::bad_alloc&) {
     return {Status::error, "out of memory"};
   } catch (const std::exception& failure) {

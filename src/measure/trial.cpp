@@ -18,7 +18,7 @@ Effort effort_for(const MeasureSettings& settings) {
 
 int64_t pool_bytes(const Problem& problem, const MeasureSettings& settings) {
   return CheckedGemm::pool_bytes_needed(
-      problem, settings.setup.cold_cache ? this_machine().last_level_bytes : 0);
+      problem, settings.setup.cache != Cache::hot ? this_machine().last_level_bytes : 0);
 }
 
 // With room for the program and for a backend's own buffers.
@@ -59,7 +59,7 @@ Trial::Trial(const Problem& problem, const Context& context) : context_(context)
   const int64_t fit = std::min(available / needed, std::ssize(backends));
   is_paired_ = fit > 1;
   if (settings.setup.target == "host_cpu") {
-    control_.emplace(problem, settings.setup.threads, settings.setup.cold_cache);
+    control_.emplace(problem, settings.setup.threads, settings.setup.cache != Cache::hot);
     if (fit * needed + control_->footprint_bytes + (8 << 20) > available) control_.reset();
   }
   for (auto next = backends.begin(); next != backends.end();) {
@@ -180,7 +180,7 @@ double expected_seconds(const Problem& problem, double call_seconds, int backend
                         (settings.setup.target == "host_cpu" ? kProcessSeconds : 1);
   const double control_set_up =
       kProcessSeconds +
-      Control(problem, settings.setup.threads, settings.setup.cold_cache).footprint_bytes /
+      Control(problem, settings.setup.threads, settings.setup.cache != Cache::hot).footprint_bytes /
           kSetUpBytesPerSecond / 2;
   const auto turn_seconds = [&](const Sampler& sampler, double call) {
     const double warm_up = call < kNeedsNoWarmUp ? call + kWarmUpSeconds : 0;

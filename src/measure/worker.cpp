@@ -72,6 +72,15 @@ void tie_to_code(BackendSpec& spec, BackendFacts facts) {
   spec.code = std::make_shared<LoadedCode>(files);
 }
 
+// Empty if the backend knows all that the measurement needs.
+std::string unknown_features(const BackendSpec& spec, const Problem& problem, Cache cache) {
+  Features needed = problem.features();
+  if (cache == Cache::weights) needed.insert(feature::kColdWeights);
+  std::vector<std::string> unknown;
+  std::ranges::set_difference(needed, spec.features, std::back_inserter(unknown));
+  return join(unknown, " or ");
+}
+
 // Replaces a reply that may have come from other code than was loaded.
 Reply of_loaded_code(const BackendSpec& spec, const Request& request, Reply reply) {
   // Even after a failure: a library that is overwritten in place crashes the process that uses it.
@@ -101,6 +110,14 @@ Worker::Worker(const BackendSpec& spec, BackendSetup setup)
       process_(worker_launch(spec, setup_.threads)) {}
 
 Reply Worker::ask(Request request, std::string_view activity, double timeout_seconds) {
+  if (request.kind == Request::Kind::prepare) {
+    const std::string unknown = unknown_features(spec_, request.problems.at(0), setup_.cache);
+    if (!unknown.empty()) {
+      return {Status::unsupported,
+              fmt::format("{} does not support {}",
+                          spec_.executable.empty() ? spec_.label : spec_.executable, unknown)};
+    }
+  }
   request.backend = spec_.name;
   request.setup = setup_;
   process_.resume();
@@ -136,11 +153,12 @@ Reply Worker::require(Request request, std::string_view activity, double timeout
 }
 
 BackendFacts load_backend(BackendSpec& spec, const BackendSetup& setup,
-                          const std::vector<Problem>& problems) {
+                          std::vector<Problem> problems) {
   constexpr double kLoadSeconds = 120;
   Worker worker(spec, setup);
   BackendFacts facts = worker.require({Request::Kind::describe}, "loading", kLoadSeconds).backend;
   tie_to_code(spec, facts);
+  spec.features = facts.features;
   const int asked = threads_of(spec, setup.threads);
   const int64_t threads = facts.details.contains("threads")
                               ? parse_integer(facts.details.at("threads")).value_or(asked)
@@ -148,6 +166,9 @@ BackendFacts load_backend(BackendSpec& spec, const BackendSetup& setup,
   if (threads != asked) {
     spec.note = fmt::format("runs on {}, not {}", counted(threads, "thread"), asked);
   }
+  std::erase_if(problems, [&](const Problem& problem) {
+    return !unknown_features(spec, problem, setup.cache).empty();
+  });
   // A failure here comes again, as a row, when that problem is prepared.
   worker.ask({.kind = Request::Kind::precompile, .problems = problems}, "compiling", INFINITY);
   return facts;

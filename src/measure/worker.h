@@ -35,6 +35,6 @@ Path executable_of(const BackendSpec& spec);
 // Loads the backend, fills its cache for `problems`, and ties `spec` to the code that it found: its
 // workers answer with an error once that is replaced. Throws Error if it cannot be loaded.
 BackendFacts load_backend(BackendSpec& spec, const BackendSetup& setup,
-                          const std::vector<Problem>& problems);
+                          std::vector<Problem> problems);
 
 }  // namespace kb

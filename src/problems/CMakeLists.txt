@@ -1,4 +1,4 @@
-add_layer(problems USES kb_support nlohmann_json::nlohmann_json ${PCRE2_LIBRARY})
+add_layer(problems USES kb_support kb_formats nlohmann_json::nlohmann_json ${PCRE2_LIBRARY})
 file(GLOB importers CONFIGURE_DEPENDS import/*.cpp)
 target_sources(kb_problems PRIVATE ${importers})
 set_target_properties(kb_problems PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)

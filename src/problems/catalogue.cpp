@@ -19,12 +19,14 @@ const std::vector<BuiltInSet>& catalogue() {
 }
 
 std::vector<std::string> catalogue_tags_of(const Problem& problem) {
-  const Problem shape{problem.m,  problem.n,       problem.k,      Dtype::f32,
-                      Dtype::f32, problem.trans_a, problem.trans_b};
   std::vector<std::string> tags;
   for (const auto& [tag, set] : catalogue()) {
     for (const Listed& listed : set.problems) {
-      if (listed.entry.problem == shape) tags.push_back(tag);
+      const Problem& p = listed.entry.problem;
+      if (std::tie(p.m, p.n, p.k) == std::tie(problem.m, problem.n, problem.k) &&
+          p.layout() == problem.layout()) {
+        tags.push_back(tag);
+      }
     }
   }
   return tags;

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "problems/dtype.h"
+#include "formats/dtype.h"
 
 namespace kb {
 

@@ -9,10 +9,10 @@ namespace kb {
 
 std::optional<bool> shows_raw_accumulators(Problem problem, std::optional<double> intensity) {
   constexpr double kRounding = 0.51e-4;
-  if (!intensity || accumulator_of(problem.dtype) == problem.dtype) return std::nullopt;
-  problem.result = problem.dtype;
+  if (!intensity || problem.accumulator() == problem.dtype()) return std::nullopt;
+  problem.c.format = problem.dtype();
   const double from_default = std::abs(problem.arithmetic_intensity() - *intensity);
-  problem.result = accumulator_of(problem.dtype);
+  problem.c.format = problem.accumulator();
   const double from_raw = std::abs(problem.arithmetic_intensity() - *intensity);
   const auto [near, far] = std::minmax(from_default, from_raw);
   // A spreadsheet may have rounded further, so that neither fits.

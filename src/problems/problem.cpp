@@ -1,59 +1,139 @@
 #include "problems/problem.h"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "problems/fields.h"
 #include "problems/problem_set.h"
 #include "support/error.h"
 
 namespace kb {
+namespace {
 
-void Problem::validate() const {
-  const std::pair<const char*, int64_t> sizes[] = {
-      {"M", m}, {"N", n}, {"K", k}, {"the batch count", batch}};
+// Beyond these, results overflow, or one term is lost in the rounding of the other.
+constexpr double kLeastFactor = 1e-6;
+constexpr double kMostFactor = 1e6;
+
+void validate_sizes(const Problem& p) {
+  const std::pair<const char*, int64_t> sizes[] = {{"M", p.m},
+                                                   {"N", p.n},
+                                                   {"K", p.k},
+                                                   {"the batch count", p.batch},
+                                                   {"lda", p.a_view().leading_dimension()},
+                                                   {"ldb", p.b_view().leading_dimension()},
+                                                   {"ldc", p.c_view().leading_dimension()}};
   for (const auto& [what, size] : sizes) {
     if (size < 1 || size > kMaxSize) {
       throw Error("{} is {}, but must be from 1 to {}", what, size, kMaxSize);
     }
   }
-  if (dtype == Dtype::i32) throw Error("i32 is a result type, not an operand type");
-  if (result != dtype && result != accumulator_of(dtype)) {
-    throw Error("{} operands cannot give a result of {}", name_of(dtype), name_of(result));
+  double bytes = 0;
+  for (const View& view : {p.a_view(), p.b_view(), p.c_view()}) {
+    bytes +=
+        1.0 * view.matrices * view.stored_rows() * view.format.bytes_of(view.leading_dimension());
   }
-  const double operands = static_cast<double>(m + n) * k * size_of(dtype);
-  if (batch * (operands + static_cast<double>(m) * n * size_of(result)) > kMaxBytes) {
-    throw TooLarge("the matrices of {} would take more than the limit of 1 EiB", name());
-  }
-  if (const std::string conflict = epilogue_conflict(); !conflict.empty()) {
-    throw Error("the epilogue {} does not suit {}: {}", to_string(epilogue), name_of(dtype),
-                conflict);
+  if (bytes > kMaxBytes) {
+    throw TooLarge("the matrices of {} would take more than the limit of 1 EiB", p.name());
   }
 }
 
-std::string Problem::epilogue_conflict() const {
+void validate_settings(const Problem& p) {
+  if (p.alpha == 0) throw Error("an alpha of 0 leaves no product to time");
+  for (const auto& [what, factor] : {std::pair("alpha", p.alpha), std::pair("beta", p.beta)}) {
+    if (factor != 0 && !(std::abs(factor) >= kLeastFactor && std::abs(factor) <= kMostFactor)) {
+      throw Error("{} is {}, but its magnitude must be from {} to {}", what, factor, kLeastFactor,
+                  kMostFactor);
+    }
+  }
+  if ((p.a.broadcast || p.b.broadcast) && p.batch == 1) {
+    throw Error("broadcast shares an operand among a batch, but the batch count is 1");
+  }
+  if (p.groups.empty()) return;
+  if (const int64_t rows = std::accumulate(p.groups.begin(), p.groups.end(), int64_t{0});
+      rows != p.m) {
+    throw Error("M is {}, but the groups have {} rows", p.m, rows);
+  }
+  if (p.batch != 1) throw Error("a grouped product cannot also be a batch");
+  if (p.weights_in == Input::a) throw Error("each group has its own B, so the weights cannot be A");
+}
+
+std::string epilogue_conflict(const Problem& p) {
   using enum EpilogueStep::Kind;
-  for (const EpilogueStep& step : epilogue) {
+  for (const EpilogueStep& step : p.epilogue) {
     if (step.kind == requantize) {
-      if (!is_integer(dtype)) return "requantize is for i8";
-      if (result != dtype) return "requantize gives i8, not raw accumulators";
-      if (&step != &epilogue.back()) return "requantize must come last";
-    } else if (is_integer(dtype) && step.kind != bias && step.kind != relu) {
+      if (!is_integer(p.dtype())) return "requantize is for i8";
+      if (p.has_raw_accumulators()) return "requantize gives i8, not raw accumulators";
+      if (&step != &p.epilogue.back()) return "requantize must come last";
+    } else if (is_integer(p.dtype()) && step.kind != bias && step.kind != relu) {
       return "integers take only bias, relu and requantize";
     }
   }
   return {};
 }
 
-std::string Problem::name() const {
-  std::string text =
-      fmt::format("gemm_{}_{}_{}_{}_{}{}{}", m, n, k, name_of(dtype),
-                  name_of(accumulator_of(dtype)), trans_a ? "_tA" : "", trans_b ? "_tB" : "");
-  if (batch != 1) text += fmt::format("_b{}", batch);
-  for (const EpilogueStep& step : epilogue) {
-    std::string word = to_string({step});
-    std::erase(word, '=');
-    text += '_' + word;
+}  // namespace
+
+void Problem::set_dtype(Dtype dtype, bool raw_accumulators) {
+  a.format = dtype;
+  b.format = dtype == Dtype::u8 ? Dtype::i8 : dtype;
+  c.format = raw_accumulators ? accumulator_of(dtype) : b.format;
+}
+
+Problem Problem::in_dtype(Dtype dtype, bool raw_accumulators) const {
+  Problem problem = *this;
+  problem.set_dtype(dtype, raw_accumulators);
+  return problem;
+}
+
+void Problem::validate() const {
+  validate_sizes(*this);
+  if (dtype() == Dtype::i32) throw Error("i32 is a result type, not an operand type");
+  if (has_raw_accumulators() && result() != accumulator()) {
+    throw Error("{} operands cannot give a result of {}", name_of(dtype()), name_of(result()));
   }
+  validate_settings(*this);
+  if (const std::string conflict = dtype_conflict(); !conflict.empty()) throw Error("{}", conflict);
+}
+
+std::string Problem::dtype_conflict() const {
+  if (const std::string conflict = epilogue_conflict(*this); !conflict.empty()) {
+    return fmt::format("the epilogue {} does not suit {}: {}", to_string(epilogue),
+                       name_of(dtype()), conflict);
+  }
+  if (is_integer(dtype()) && (alpha != std::trunc(alpha) || beta != std::trunc(beta))) {
+    return fmt::format(
+        "{} takes only whole numbers for alpha and beta; --epilogue requantize scales its result",
+        name_of(dtype()));
+  }
+  return {};
+}
+
+std::string Problem::name() const {
+  std::string text = "gemm";
+  for (const Field& field : problem_fields()) text += field.suffix(*this);
   return text;
+}
+
+Features Problem::features() const {
+  Features needed;
+  for (const Field& field : problem_settings()) {
+    if (!field.suffix(*this).empty()) needed.insert(field.feature);
+  }
+  if (dtype() == Dtype::u8) needed.insert(feature::kU8);
+  if (is_fp8(dtype())) needed.insert(feature::kFp8);
+  return needed;
+}
+
+int64_t Problem::bytes_read(Input which) const {
+  const View stored = view(which);
+  const int64_t unused = which == Input::b ? std::ranges::count(groups, 0) : 0;
+  return stored.format.bytes_of((stored.matrices - unused) * stored.rows * stored.columns);
+}
+
+int64_t Problem::bytes() const {
+  return bytes_read(Input::a) + bytes_read(Input::b) +
+         (beta == 0 ? 1 : 2) * c.format.bytes_of(batch * m * n);
 }
 
 double Problem::parameter_of(const EpilogueStep& step) const {
@@ -66,12 +146,7 @@ double Problem::parameter_of(const EpilogueStep& step) const {
 }
 
 size_t ProblemHash::operator()(const Problem& problem) const {
-  const int64_t fields[] = {
-      problem.m, problem.n, problem.k, problem.batch,
-      static_cast<int>(problem.dtype) * 4 + problem.trans_a * 2 + problem.trans_b};
-  const std::hash<std::string_view> hash;
-  return hash({reinterpret_cast<const char*>(fields), sizeof fields}) ^
-         (problem.epilogue.empty() ? 0 : hash(to_string(problem.epilogue)));
+  return std::hash<std::string>()(problem.name());
 }
 
 }  // namespace kb

@@ -25,12 +25,7 @@ struct Listed {
   bool raw = false;        // The result has the accumulator's type.
   bool is_calls = false;   // Its count adds to that of an equal problem.
 
-  Problem in_dtype(Dtype dtype) const {
-    Problem problem = entry.problem;
-    problem.dtype = dtype;
-    problem.result = raw ? accumulator_of(dtype) : dtype;
-    return problem;
-  }
+  Problem in_dtype(Dtype dtype) const { return entry.problem.in_dtype(dtype, raw); }
 };
 
 struct ProblemSet {

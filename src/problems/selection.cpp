@@ -34,7 +34,7 @@ class Expansion {
       }
     }
     for (const Listed& listed : problems) {
-      if (!named && listed.has_dtype) add(listed, listed.entry.problem.dtype);
+      if (!named && listed.has_dtype) add(listed, listed.entry.problem.dtype());
     }
   }
 
@@ -43,8 +43,8 @@ class Expansion {
     const bool was_named = !named_dtypes_.empty();
     Problem problem = listed.in_dtype(dtype);
     if (selection_.raw_accumulators) {
-      problem.result = accumulator_of(dtype);
-      if (problem.result == dtype) {
+      problem.c.format = accumulator_of(dtype);
+      if (accumulator_of(dtype) == dtype) {
         if (!was_named && !listed.has_dtype) return;
         return notice(
             fmt::format("{} is left out: with --raw_accumulators it is the default case again",
@@ -59,9 +59,8 @@ class Expansion {
       if (!problem.epilogue.empty()) notice("--epilogue replaces the epilogues in the file");
       problem.epilogue = epilogue_;
     }
-    if (const std::string conflict = problem.epilogue_conflict(); !conflict.empty() && !was_named) {
-      return notice(fmt::format("{} is left out of the epilogue {}: {}", name_of(dtype),
-                                to_string(problem.epilogue), conflict));
+    if (const std::string conflict = problem.dtype_conflict(); !conflict.empty() && !was_named) {
+      return notice(fmt::format("{} is left out: {}", name_of(dtype), conflict));
     }
     problem.validate();
     merge({std::move(problem), listed.entry.tag, listed.entry.count}, listed.is_calls);
@@ -144,7 +143,7 @@ void keep_only(std::vector<Entry>& entries, const std::vector<int64_t>& position
 std::string selection_hash(const std::vector<Entry>& entries) {
   std::string names;
   for (const Entry& entry : entries) {
-    names.append(entry.problem.name()).append(name_of(entry.problem.result)) += '\n';
+    names.append(entry.problem.name()).append(name_of(entry.problem.result())) += '\n';
   }
   return hash_text(names);
 }

@@ -48,8 +48,8 @@ std::string parse_layout(std::string_view text) {
 
 void set_layout(Problem& problem, std::string_view layout) {
   const std::string letters = parse_layout(layout);
-  problem.trans_a = letters[0] == 'T';
-  problem.trans_b = letters[1] == 'T';
+  problem.a.transposed = letters[0] == 'T';
+  problem.b.transposed = letters[1] == 'T';
 }
 
 std::vector<Problem> parse_shapes(std::string_view text, std::string_view layout) {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "problems/dtype.h"
+#include "formats/dtype.h"
 
 namespace kb {
 

@@ -14,7 +14,7 @@ int64_t nominal_cost(const Problem& problem) {
   constexpr int64_t kCalls = 4;
   constexpr int64_t kBytesFilledAndChecked = 2'000;
   constexpr int64_t kLongest = int64_t{1} << 40;
-  const int64_t lane_bytes = problem.dtype == Dtype::f16 ? 4 : size_of(problem.dtype);
+  const int64_t lane_bytes = problem.dtype() == Dtype::f16 ? 4 : size_of(problem.dtype());
   const double call = problem.operations() / (800'000.0 / lane_bytes);
   return kPerProblem + kCalls * static_cast<int64_t>(std::min<double>(call, kLongest)) +
          std::min(problem.bytes() / kBytesFilledAndChecked, kLongest);

@@ -189,8 +189,8 @@ std::string toml_set_text(std::span<const Entry> entries, bool with_counts) {
   };
   for (const auto& [problem, tag, count] : entries) {
     std::string own_keys =
-        fmt::format("tag = {}\ndtype = \"{}\"\n", toml_string(tag), name_of(problem.dtype));
-    if (problem.result != problem.dtype) own_keys += "raw_accumulators = true\n";
+        fmt::format("tag = {}\ndtype = \"{}\"\n", toml_string(tag), name_of(problem.dtype()));
+    if (problem.has_raw_accumulators()) own_keys += "raw_accumulators = true\n";
     if (problem.batch != 1) own_keys += fmt::format("batch = {}\n", problem.batch);
     if (!problem.epilogue.empty()) {
       own_keys += fmt::format("epilogue = \"{}\"\n", to_string(problem.epilogue));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "problems/fields.h"
 #include "problems/iree_results.h"
 #include "support/text.h"
 
@@ -26,19 +27,19 @@ auto& field(auto& row) {
 }
 
 template <auto... path>
-constexpr ResultColumn text(std::string_view title) {
+ResultColumn text(std::string_view title) {
   return {title, [](const Row& row) { return field<path...>(row); },
           [](const Cell& cell, Row& row) { field<path...>(row) = word_in(cell); }};
 }
 
 template <auto... path>
-constexpr ResultColumn keyword(std::string_view title) {
+ResultColumn keyword(std::string_view title) {
   return {title, text<path...>(title).write,
           [](const Cell& cell, Row& row) { field<path...>(row) = lower_case(word_in(cell)); }};
 }
 
 template <auto... path>
-constexpr ResultColumn integer(std::string_view title) {
+ResultColumn integer(std::string_view title) {
   return {title,
           [](const Row& row) {
             const std::optional<int64_t> value = field<path...>(row);
@@ -66,7 +67,7 @@ std::string rate(double value) {
 }
 
 template <auto member, std::string (*format)(double)>
-constexpr ResultColumn real(std::string_view title) {
+ResultColumn real(std::string_view title) {
   return {title,
           [](const Row& row) {
             const std::optional<double>& value = row.*member;
@@ -108,47 +109,29 @@ void read_name(const Cell& cell, Row& row) {
   if (dynamic_size_in(word_in(cell))) row.dynamic_name = word_in(cell);
 }
 
+// Only the sizes, the dtype and the layout cannot be left empty.
+ResultColumn problem_column(std::string_view key, bool is_required = false) {
+  const Field& described = field_named(key);
+  return {key, [&](const Row& row) { return described.text(row.entry.problem); },
+          [&, is_required](const Cell& cell, Row& row) {
+            if (word_in(cell).empty() && !is_required) return;
+            try {
+              described.parse(word_in(cell), row.entry.problem);
+            } catch (const Error& error) {
+              throw cell.reader.error(error.what());
+            }
+          }};
+}
+
 // iree-kernel-benchmark writes a dynamic size as a huge negative number.
-template <auto member>
-constexpr ResultColumn size(std::string_view title) {
-  return {title, integer<&Row::entry, &Entry::problem, member>(title).write,
-          [](const Cell& cell, Row& row) {
+ResultColumn size(std::string_view key, int64_t Problem::*member) {
+  return {key, problem_column(key).write, [member](const Cell& cell, Row& row) {
             const std::optional<int64_t> value =
                 !row.dynamic_name.empty() && word_in(cell).starts_with('-')
                     ? dynamic_size_in(row.dynamic_name)
                     : cell.reader.integer(cell.column);
             if (!value) throw unexpected(cell, "a size");
             row.entry.problem.*member = *value;
-          }};
-}
-
-Dtype dtype_in(const Cell& cell) {
-  const std::optional<Dtype> dtype = find_dtype(lower_case(word_in(cell)));
-  if (!dtype) throw unexpected(cell, "f16, bf16, i8, f32, f64 or i32");
-  return *dtype;
-}
-
-void read_dtype(const Cell& cell, Row& row) {
-  row.entry.problem.result = row.entry.problem.dtype = dtype_in(cell);
-}
-
-void read_result_dtype(const Cell& cell, Row& row) {
-  if (!word_in(cell).empty()) row.entry.problem.result = dtype_in(cell);
-}
-
-template <auto member>
-std::string write_dtype(const Row& row) {
-  return std::string(name_of(row.entry.problem.*member));
-}
-
-template <auto member>
-constexpr ResultColumn transposition(std::string_view title) {
-  return {title,
-          [](const Row& row) -> std::string { return row.entry.problem.*member ? "T" : "N"; },
-          [](const Cell& cell, Row& row) {
-            const std::string letter = lower_case(word_in(cell));
-            if (letter != "n" && letter != "t") throw unexpected(cell, "N or T");
-            row.entry.problem.*member = letter == "t";
           }};
 }
 
@@ -174,75 +157,73 @@ void read_verdict(const Cell& cell, Row& row) {
   if (!row.verdict) throw unexpected(cell, "faster, slower, same or inconclusive");
 }
 
-void read_epilogue(const Cell& cell, Row& row) {
-  if (word_in(cell).empty()) return;
-  try {
-    row.entry.problem.epilogue = parse_epilogue(word_in(cell));
-  } catch (const Error& error) {
-    throw cell.reader.error(error.what());
-  }
+std::vector<ResultColumn> make_columns() {
+  std::vector<ResultColumn> columns = {
+      integer<&Row::index>("index"),
+      text<&Row::entry, &Entry::tag>("tag"),
+      {"name", [](const Row& row) { return row.name(); }, read_name},
+      keyword<&Row::code_hash>("vmfb_hash"),
+      size("M", &Problem::m),
+      size("N", &Problem::n),
+      size("K", &Problem::k),
+      problem_column("dtype", true),
+      problem_column("tA", true),
+      problem_column("tB", true),
+      {"mean_microseconds", write_time, real<&Row::mean_microseconds, decimals<4>>("").read},
+      {"arithmetic_intensity", write_intensity, nullptr},
+      {"tflops", write_tflops, nullptr},
+      {"ok",
+       [](const Row& row) -> std::string { return row.status == Status::ok ? "True" : "False"; },
+       read_ok},
+
+      keyword<&Row::target>("target"),
+      text<&Row::backend>("backend"),
+      text<&Row::kernel>("kernel"),
+      problem_column("result_dtype"),
+      integer<&Row::entry, &Entry::problem, &Problem::batch>("batch"),
+      problem_column("epilogue"),
+      integer<&Row::entry, &Entry::count>("count"),
+      integer<&Row::threads>("threads"),
+      keyword<&Row::cache>("cache"),
+      integer<&Row::pool_bytes>("pool_bytes"),
+      {"status", [](const Row& row) { return std::string(name_of(row.status)); }, read_status},
+      real<&Row::median_microseconds, decimals<4>>("median_microseconds"),
+      real<&Row::min_microseconds, decimals<4>>("min_microseconds"),
+      integer<&Row::samples>("samples"),
+      integer<&Row::processes>("processes"),
+      real<&Row::noise_percent, rate>("noise_percent"),
+      {"gb_per_second", write_bandwidth, nullptr},
+      real<&Row::roofline_percent, decimals<2>>("roofline_percent"),
+      real<&Row::rms_error, digits<4>>("rms_error"),
+      real<&Row::speedup, rate>("speedup"),
+      real<&Row::speedup_low, rate>("speedup_low"),
+      real<&Row::speedup_high, rate>("speedup_high"),
+      text<&Row::control>("control"),
+      real<&Row::control_ratio, digits<7>>("control_ratio"),
+      real<&Row::control_noise_percent, rate>("control_noise_percent"),
+      real<&Row::core_latency_nanoseconds, decimals<0>>("core_latency_nanoseconds"),
+      text<&Row::host>("host"),
+      {"verdict",
+       [](const Row& row) { return std::string(row.verdict ? name_of(*row.verdict) : ""); },
+       read_verdict},
+      real<&Row::tail_microseconds, decimals<4>>("tail_microseconds"),
+      integer<&Row::quiet_samples>("quiet_samples"),
+      real<&Row::disturbed_percent, decimals<1>>("disturbed_percent"),
+      real<&Row::cycles, decimals<2>>("cycles"),
+      real<&Row::cycles_noise_percent, rate>("cycles_noise_percent"),
+      real<&Row::issue_width, decimals<2>>("issue_width"),
+  };
+  for (const Field& setting : problem_settings()) columns.push_back(problem_column(setting.key));
+  columns.push_back(
+      text<&Row::note>("note"));  // Last, so that a cut in the last cell changes no number.
+  return columns;
 }
-
-constexpr ResultColumn kResultColumns[] = {
-    integer<&Row::index>("index"),
-    text<&Row::entry, &Entry::tag>("tag"),
-    {"name", [](const Row& row) { return row.name(); }, read_name},
-    keyword<&Row::code_hash>("vmfb_hash"),
-    size<&Problem::m>("M"),
-    size<&Problem::n>("N"),
-    size<&Problem::k>("K"),
-    {"dtype", write_dtype<&Problem::dtype>, read_dtype},
-    transposition<&Problem::trans_a>("tA"),
-    transposition<&Problem::trans_b>("tB"),
-    {"mean_microseconds", write_time, real<&Row::mean_microseconds, decimals<4>>("").read},
-    {"arithmetic_intensity", write_intensity, nullptr},
-    {"tflops", write_tflops, nullptr},
-    {"ok",
-     [](const Row& row) -> std::string { return row.status == Status::ok ? "True" : "False"; },
-     read_ok},
-
-    keyword<&Row::target>("target"),
-    text<&Row::backend>("backend"),
-    text<&Row::kernel>("kernel"),
-    {"result_dtype", write_dtype<&Problem::result>, read_result_dtype},
-    integer<&Row::entry, &Entry::problem, &Problem::batch>("batch"),
-    {"epilogue", [](const Row& row) { return to_string(row.entry.problem.epilogue); },
-     read_epilogue},
-    integer<&Row::entry, &Entry::count>("count"),
-    integer<&Row::threads>("threads"),
-    keyword<&Row::cache>("cache"),
-    integer<&Row::pool_bytes>("pool_bytes"),
-    {"status", [](const Row& row) { return std::string(name_of(row.status)); }, read_status},
-    real<&Row::median_microseconds, decimals<4>>("median_microseconds"),
-    real<&Row::min_microseconds, decimals<4>>("min_microseconds"),
-    integer<&Row::samples>("samples"),
-    integer<&Row::processes>("processes"),
-    real<&Row::noise_percent, rate>("noise_percent"),
-    {"gb_per_second", write_bandwidth, nullptr},
-    real<&Row::roofline_percent, decimals<2>>("roofline_percent"),
-    real<&Row::rms_error, digits<4>>("rms_error"),
-    real<&Row::speedup, rate>("speedup"),
-    real<&Row::speedup_low, rate>("speedup_low"),
-    real<&Row::speedup_high, rate>("speedup_high"),
-    text<&Row::control>("control"),
-    real<&Row::control_ratio, digits<7>>("control_ratio"),
-    real<&Row::control_noise_percent, rate>("control_noise_percent"),
-    real<&Row::core_latency_nanoseconds, decimals<0>>("core_latency_nanoseconds"),
-    text<&Row::host>("host"),
-    {"verdict",
-     [](const Row& row) { return std::string(row.verdict ? name_of(*row.verdict) : ""); },
-     read_verdict},
-    real<&Row::tail_microseconds, decimals<4>>("tail_microseconds"),
-    integer<&Row::quiet_samples>("quiet_samples"),
-    real<&Row::disturbed_percent, decimals<1>>("disturbed_percent"),
-    real<&Row::cycles, decimals<2>>("cycles"),
-    real<&Row::cycles_noise_percent, rate>("cycles_noise_percent"),
-    real<&Row::issue_width, decimals<2>>("issue_width"),
-    text<&Row::note>("note"),  // Last, so that a cut in the last cell changes no figure.
-};
 
 }  // namespace
 
-std::span<const ResultColumn> result_columns() { return kResultColumns; }
+std::span<const ResultColumn> result_columns() {
+  static const std::vector<ResultColumn> columns = make_columns();
+  return columns;
+}
 
 }  // namespace kb

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,10 +19,10 @@ struct ResultColumn {
   };
 
   std::string_view title;
-  std::string (*write)(const ResultRow&);
+  std::function<std::string(const ResultRow&)> write;
   // Called in the table's order, for the columns that a file has. Null if the column follows from
   // others.
-  void (*read)(const Cell&, ResultRow&);
+  std::function<void(const Cell&, ResultRow&)> read;
 };
 
 // In the order of the file. The first fourteen are iree-kernel-benchmark's.

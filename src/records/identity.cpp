@@ -10,7 +10,7 @@ namespace {
 constexpr Mode kModes[] = {
     {"result_dtype",
      [](const ResultRow& row) {
-       return std::string(name_of(row.entry.problem.result)) + " result";
+       return std::string(name_of(row.entry.problem.result())) + " result";
      }},
     {"target", [](const ResultRow& row) { return row.target; }},
     {"backend", [](const ResultRow& row) { return row.backend; }},

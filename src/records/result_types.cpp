@@ -15,7 +15,7 @@ void infer_result_types(std::span<ResultRow> rows,
   for (size_t i = 0; i < rows.size(); ++i) {
     is_raw = shown_by(i).value_or(is_raw);
     Problem& problem = rows[i].entry.problem;
-    if (is_raw) problem.result = accumulator_of(problem.dtype);
+    if (is_raw) problem.c.format = problem.accumulator();
   }
 }
 

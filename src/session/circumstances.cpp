@@ -85,7 +85,7 @@ Provenance begin_provenance(Session& session) {
   provenance.settings = {
       {"target", settings.setup.target},
       {"threads", std::to_string(settings.setup.threads)},
-      {"cache", settings.setup.cold_cache ? "cold" : "hot"},
+      {"cache", std::string(name_of(settings.setup.cache))},
       {"seed", std::to_string(settings.seed)},
       {"iterations", settings.iterations ? std::to_string(*settings.iterations) : "adaptive"},
       {"fail_if_slower", settings.is_gate ? fmt::format("{}", settings.threshold_percent) : ""},

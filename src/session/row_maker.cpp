@@ -15,7 +15,7 @@ ResultRow blank_row(const Session& session, size_t problem, size_t backend) {
   row.target = session.settings.setup.target;
   row.backend = session.backends[backend].label;
   row.threads = threads_of(session.backends[backend], session.settings.setup.threads);
-  row.cache = session.settings.setup.cold_cache ? "cold" : "hot";
+  row.cache = name_of(session.settings.setup.cache);
   row.host = this_machine().fingerprint;
   return row;
 }
@@ -39,8 +39,8 @@ ResultRow measured_row(ResultRow row, const Measurement& measurement,
     return row;
   }
 
-  const bool cold = row.cache == "cold";
-  if (cold) row.pool_bytes = outcome.pool_bytes;
+  const Cache cache = find_cache(row.cache).value();
+  if (cache != Cache::hot) row.pool_bytes = outcome.pool_bytes;
   row.mean_microseconds = measurement.mean_seconds * 1e6;
   row.median_microseconds = measurement.seconds.figure() * 1e6;
   row.min_microseconds = measurement.min_seconds * 1e6;
@@ -55,7 +55,7 @@ ResultRow measured_row(ResultRow row, const Measurement& measurement,
   row.noise_percent = measurement.seconds.noise_percent();
   row.rms_error = outcome.rms_error;
   // The peaks are those of the run's thread count.
-  if (const auto ideal = provenance.peaks->roofline_seconds(row.entry.problem, cold);
+  if (const auto ideal = provenance.peaks->roofline_seconds(row.entry.problem, cache);
       ideal && std::to_string(*row.threads) == provenance.settings.at("threads")) {
     row.roofline_percent = 100 * *ideal / measurement.seconds.figure();
   }

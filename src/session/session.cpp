@@ -76,7 +76,7 @@ class SessionRun {
   double expected_seconds_of(const Problem& problem) const {
     constexpr double kUsualShareOfRoofline = 0.85;
     const double ideal =
-        result_.provenance.peaks->roofline_seconds(problem, session_.settings.setup.cold_cache)
+        result_.provenance.peaks->roofline_seconds(problem, session_.settings.setup.cache)
             .value_or(0);
     return expected_seconds(problem, std::max(1e-7, ideal / kUsualShareOfRoofline),
                             std::ssize(session_.backends), session_.settings);

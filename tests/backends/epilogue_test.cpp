@@ -1,7 +1,7 @@
 #include <limits>
 
-#include "backends/epilogue/functions.h"
-#include "backends/epilogue/fusion.h"
+#include "backends/common/fusion.h"
+#include "gemm/epilogue/functions.h"
 #include "program.h"
 #include "reference.h"
 

@@ -36,7 +36,7 @@ class LibraryTest : public testing::TestWithParam<LibraryCase> {
   bool declines_the_type() {
     const Dtype dtype = GetParam().dtype;
     try {
-      backend_->prepare({8, 8, 8, dtype, dtype});
+      backend_->prepare(Problem{8, 8, 8}.in_dtype(dtype));
       return false;
     } catch (const Unsupported& reason) {
       EXPECT_TRUE(GetParam().may_decline()) << reason.what();

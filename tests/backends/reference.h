@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "backends/backend.h"
-#include "backends/epilogue/half.h"
+#include "gemm/epilogue/half.h"
 
 // A plain triple loop on unstructured data, apart from the product's own checker.
 namespace kb {
@@ -78,8 +78,8 @@ class TestArray {
 
 inline testing::AssertionResult computes(Gemm& gemm, const Problem& p) {
   std::mt19937 random(p.m * 31 + p.n);
-  TestArray a(p.dtype, p.batch * p.m * p.k), b(p.dtype, p.batch * p.k * p.n);
-  TestArray c(p.result, p.batch * p.m * p.n), bias(accumulator_of(p.dtype), p.n);
+  TestArray a(p.dtype(), p.batch * p.m * p.k), b(p.dtype(), p.batch * p.k * p.n);
+  TestArray c(p.result(), p.batch * p.m * p.n), bias(p.accumulator(), p.n);
   a.randomise(random);
   b.randomise(random, gemm.facts.narrow_b ? 64 : 128);
   bias.randomise(random, 20000);
@@ -88,25 +88,26 @@ inline testing::AssertionResult computes(Gemm& gemm, const Problem& p) {
   gemm.run(2);
   gemm.fetch();
 
-  const double bound = p.result == Dtype::bf16  ? 0x1p-7
-                       : p.result == Dtype::f16 ? 0x1p-10
-                       : p.result == Dtype::f32 ? 3e-5
-                       : p.result == Dtype::f64 ? 1e-12
-                                                : 0;
+  const double bound = p.result() == Dtype::bf16  ? 0x1p-7
+                       : p.result() == Dtype::f16 ? 0x1p-10
+                       : p.result() == Dtype::f32 ? 3e-5
+                       : p.result() == Dtype::f64 ? 1e-12
+                                                  : 0;
   for (int64_t index = 0; index < p.batch * p.m * p.n; ++index) {
     const int64_t item = index / (p.m * p.n), i = index / p.n % p.m, j = index % p.n;
     long double x = 0;
     for (int64_t l = 0; l < p.k; ++l) {
-      x += static_cast<long double>(a[item * p.m * p.k + (p.trans_a ? l * p.m + i : i * p.k + l)]) *
-           b[item * p.k * p.n + (p.trans_b ? j * p.k + l : l * p.n + j)];
+      x += static_cast<long double>(
+               a[item * p.m * p.k + (p.a.transposed ? l * p.m + i : i * p.k + l)]) *
+           b[item * p.k * p.n + (p.b.transposed ? j * p.k + l : l * p.n + j)];
     }
     for (const EpilogueStep& step : p.epilogue) {
       x = exact_function(step.kind, x, p.parameter_of(step), bias[j]);
     }
-    if (p.result == Dtype::i8) x = static_cast<int8_t>(static_cast<int32_t>(x));
+    if (p.result() == Dtype::i8) x = static_cast<int8_t>(static_cast<int32_t>(x));
     if (!(std::abs(c[index] - x) <= bound * std::max(1.0L, std::abs(x)))) {
       return testing::AssertionFailure()
-             << p.name() << " to " << name_of(p.result) << " by " << gemm.facts.kernel
+             << p.name() << " to " << name_of(p.result()) << " by " << gemm.facts.kernel
              << ": element " << index << " is " << c[index] << ", not " << static_cast<double>(x);
     }
   }
@@ -124,17 +125,29 @@ inline std::vector<Problem> awkward_problems(Dtype dtype) {
   std::vector<Problem> problems;
   for (const auto& [m, n, k, batch] : shapes) {
     for (int layout = 0; layout < 4; ++layout) {
-      Problem problem = {m, n, k, dtype, dtype, layout >= 2, layout % 2 == 1, batch};
+      Problem problem = {.m = m,
+                         .n = n,
+                         .k = k,
+                         .batch = batch,
+                         .a = {.transposed = layout >= 2},
+                         .b = {.transposed = layout % 2 == 1}};
+      problem.set_dtype(dtype);
       problems.push_back(problem);
-      problem.result = accumulator_of(dtype);
-      if (problem.result != dtype) problems.push_back(problem);
+      problem.c.format = accumulator_of(dtype);
+      if (problem.result() != dtype) problems.push_back(problem);
     }
   }
   return problems;
 }
 
 inline Problem with_epilogue(Dtype dtype, const char* epilogue, int64_t batch = 1) {
-  return {13, 37, 11, dtype, dtype, false, true, batch, parse_epilogue(epilogue)};
+  return Problem{.m = 13,
+                 .n = 37,
+                 .k = 11,
+                 .batch = batch,
+                 .b = {.transposed = true},
+                 .epilogue = parse_epilogue(epilogue)}
+      .in_dtype(dtype);
 }
 
 }  // namespace kb

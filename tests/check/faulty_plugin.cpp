@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include "backends/epilogue/half.h"
+#include "gemm/epilogue/half.h"
 
 #ifdef __x86_64__
 #include <xmmintrin.h>

@@ -16,27 +16,27 @@ struct Product {
   explicit Product(const Problem& problem, const GemmFacts& facts = {})
       : p(problem),
         data(p, facts, 7, cpus_for(2)),
-        a(p.a_bytes()),
-        b(p.b_bytes()),
+        a(p.a_view().bytes()),
+        b(p.b_view().bytes()),
         bias(bias_bytes(p)),
-        c(p.c_bytes()) {
+        c(p.c_view().bytes()) {
     data.fill(a.data(), b.data(), bias.data());
     multiply();
   }
 
   void multiply() {
     sums.clear();
-    const std::vector<double> x = values(p.dtype, a);
-    const std::vector<double> y = values(p.dtype, b);
-    const std::vector<double> biases = values(accumulator_of(p.dtype), bias);
+    const std::vector<double> x = values(p.dtype(), a);
+    const std::vector<double> y = values(p.dtype(), b);
+    const std::vector<double> biases = values(p.accumulator(), bias);
     for (int64_t row = 0; row < p.batch * p.m; ++row) {
       const double* const left = &x[row / p.m * p.m * p.k];
       const double* const right = &y[row / p.m * p.n * p.k];
       for (int64_t i = row % p.m, j = 0; j < p.n; ++j) {
         long double sum = biases.empty() ? 0 : biases[j];
         for (int64_t l = 0; l < p.k; ++l) {
-          sum += left[p.trans_a ? l * p.m + i : i * p.k + l] *
-                 right[p.trans_b ? j * p.k + l : l * p.n + j];
+          sum += left[p.a.transposed ? l * p.m + i : i * p.k + l] *
+                 right[p.b.transposed ? j * p.k + l : l * p.n + j];
         }
         sums.push_back(static_cast<double>(sum));
         store(row * p.n + j, sums.back());
@@ -55,7 +55,7 @@ struct Product {
   }
 
   void store(int64_t index, double value) {
-    with_scalar(p.result, [&]<class Scalar>(Scalar) {
+    with_scalar(p.result(), [&]<class Scalar>(Scalar) {
       Scalar& element = reinterpret_cast<Scalar*>(c.data())[index];
       if constexpr (std::is_integral_v<Scalar>) {
         element = static_cast<Scalar>(static_cast<int64_t>(value));
@@ -82,11 +82,11 @@ TEST(TestDataProperty, AcceptsThePlainProductAndRefusesAnyOneWrongElement) {
     Problem p{.m = up_to(trial % 2 ? 130 : 5),
               .n = up_to(trial % 3 ? 140 : 5),
               .k = up_to(20),
-              .dtype = kOperandDtypes[trial % 5],
-              .trans_a = random() % 2 == 0,
-              .trans_b = random() % 2 == 0,
-              .batch = up_to(3)};
-    p.result = random() % 2 == 0 ? p.dtype : accumulator_of(p.dtype);
+              .batch = up_to(3),
+              .a = {.transposed = random() % 2 == 0},
+              .b = {.transposed = random() % 2 == 0}};
+    p.set_dtype(kOperandDtypes[trial % 5]);
+    p.c.format = random() % 2 == 0 ? p.dtype() : p.accumulator();
     if (random() % 3 == 0) p.epilogue = parse_epilogue("bias");
     SCOPED_TRACE(p.name());
     Product product(p);
@@ -110,14 +110,14 @@ TEST(TestDataProperty, AcceptsThePlainProductAndRefusesAnyOneWrongElement) {
 
     const std::vector<std::byte> right = product.c;
     const int64_t index = up_to(std::ssize(product.sums)) - 1;
-    product.store(index, product.sums[index] + (is_integer(p.dtype) ? 1 : 0.25));
+    product.store(index, product.sums[index] + (is_integer(p.dtype()) ? 1 : 0.25));
     EXPECT_FALSE(product.data.rms_error_if_right(product.c.data()));
 
     std::vector<std::byte> poisoned(right.size());
     product.data.poison(poisoned.data());
     product.c = right;
-    std::copy_n(&poisoned[index * size_of(p.result)], size_of(p.result),
-                &product.c[index * size_of(p.result)]);
+    std::copy_n(&poisoned[index * size_of(p.result())], size_of(p.result()),
+                &product.c[index * size_of(p.result())]);
     EXPECT_FALSE(product.data.rms_error_if_right(product.c.data()));
     EXPECT_THAT([&] { product.data.report_wrong_output(product.c.data()); },
                 testing::ThrowsMessage<WrongResult>(HasSubstr("was not written")));
@@ -125,21 +125,21 @@ TEST(TestDataProperty, AcceptsThePlainProductAndRefusesAnyOneWrongElement) {
 }
 
 TEST(TestDataProperty, IntegersSpanTheirRangeUnlessTheBackendNeedsLess) {
-  const Problem p{.m = 8, .n = 8, .k = 1000, .dtype = Dtype::i8, .result = Dtype::i32};
+  const Problem p = Problem{.m = 8, .n = 8, .k = 1000}.in_dtype(Dtype::i8, true);
   const Product full(p);
-  const std::vector<double> a = Product::values(p.dtype, full.a);
+  const std::vector<double> a = Product::values(p.dtype(), full.a);
   EXPECT_EQ(std::set(a.begin(), a.end()).size(), 256U);
   EXPECT_EQ(full.data.note(), "");
 
   const Product narrow(p, {.narrow_b = true});
-  const auto [least, most] = std::ranges::minmax(Product::values(p.dtype, narrow.b));
+  const auto [least, most] = std::ranges::minmax(Product::values(p.dtype(), narrow.b));
   EXPECT_EQ(least, -64);
   EXPECT_EQ(most, 63);
   EXPECT_THAT(narrow.data.note(), HasSubstr("[-64, 63]"));
 }
 
 TEST(TestDataProperty, FloatsHaveNoZerosOrSubnormals) {
-  const Product product({.m = 61, .n = 1, .k = 3000, .dtype = Dtype::f16, .result = Dtype::f16});
+  const Product product(Problem{.m = 61, .n = 1, .k = 3000}.in_dtype(Dtype::f16));
   EXPECT_TRUE(std::ranges::all_of(Product::values(Dtype::f16, product.a), [](double x) {
     return std::abs(x) >= 0x1p-14 && std::abs(x) <= 1;
   }));

@@ -95,7 +95,7 @@ class ReplayedHost {
     std::vector<std::vector<Measurement>> results;
     Agenda agenda(context, HUGE_VAL);
     for (int i = 0; i < problems; ++i) {
-      agenda.measure({64, 64, 64, Dtype::f32, Dtype::f32},
+      agenda.measure({64, 64, 64},
                      [&](const std::vector<Measurement>& some) { results.push_back(some); });
     }
     agenda.finish();

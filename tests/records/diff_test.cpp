@@ -144,7 +144,7 @@ TEST_F(DiffTest, ModesArePairedOnlyOnPurpose) {
   const auto other = [&](const char* column) -> ResultRow& {
     return others[column] = with_control(sample_row(8, 200), 2, "c2");
   };
-  other("result_dtype").entry.problem.result = Dtype::i32;
+  other("result_dtype").entry.problem.c.format = Dtype::i32;
   other("threads").threads = 1;
   other("cache").cache = "cold";
   other("backend").backend = "onednn";

@@ -52,10 +52,10 @@ TEST(ResultCsv, RandomRowsSurviveWritingAndReading) {
   for (int i = 0; i < 300; ++i) {
     ResultRow& row = rows.emplace_back(sample_row(1 + random() % 9000, figure()));
     Problem& problem = row.entry.problem;
-    problem.dtype = kOperandDtypes[random() % 5];
-    problem.result = random() % 2 == 0 ? problem.dtype : accumulator_of(problem.dtype);
+    problem.set_dtype(kOperandDtypes[random() % 5]);
+    problem.c.format = random() % 2 == 0 ? problem.dtype() : problem.accumulator();
     problem.batch = 1 + random() % 3;
-    problem.trans_a = random() % 2 == 0;
+    problem.a.transposed = random() % 2 == 0;
     if (random() % 2 == 0) problem.epilogue = parse_epilogue("bias+relu");
     row.status = static_cast<Status>(random() % 2 == 0 ? 0 : random() % 6);
     row.entry.tag = text();
@@ -79,10 +79,10 @@ TEST(ResultCsv, OnlyTheIntensityTellsAForeignRowsResultType) {
                         "\n2,a,gemm_1_1_9000_i8_i32_tB,ab,1,1,9000,i8,N,T,9.0,0.9999,0.002,True"
                         "\n3,a,gemm_1_1_9000_i8_i32_tB,ab,1,1,9000,i8,N,T,0.0,0.9998,0.0,False\n",
                     "f");
-  EXPECT_EQ(rows.at(0).entry.problem.result, Dtype::f16);
-  EXPECT_EQ(rows.at(1).entry.problem.result, Dtype::f32);
-  EXPECT_EQ(rows.at(2).entry.problem.result, Dtype::i8);
-  EXPECT_EQ(rows.at(3).entry.problem.result, Dtype::i32);
+  EXPECT_EQ(rows.at(0).entry.problem.result(), Dtype::f16);
+  EXPECT_EQ(rows.at(1).entry.problem.result(), Dtype::f32);
+  EXPECT_EQ(rows.at(2).entry.problem.result(), Dtype::i8);
+  EXPECT_EQ(rows.at(3).entry.problem.result(), Dtype::i32);
   EXPECT_EQ(rows.at(3).status, Status::error);
 }
 
@@ -90,7 +90,7 @@ TEST(ResultCsv, ARowWhoseIntensityCannotTellFollowsItsFile) {
   const std::string unclear = "8192,1,28672,f16,N,T,900,0.9998\n";
   const auto result_with = [&](const std::string& more, const std::string& name) {
     const std::string header = "M,N,K,dtype,tA,tB,mean_microseconds,arithmetic_intensity\n";
-    return parse_results(header + unclear + more, name).at(0).entry.problem.result;
+    return parse_results(header + unclear + more, name).at(0).entry.problem.result();
   };
   EXPECT_EQ(result_with("96,96,96,f16,N,T,9,24.0\n", "f.csv"), Dtype::f32);
   EXPECT_EQ(result_with("96,96,96,f16,N,T,9,32.0\n", "f.csv"), Dtype::f16);
@@ -107,7 +107,7 @@ TEST(ResultCsv, ADynamicSizeIsTheRuntimeOneButNotTheStaticProblem) {
   for (const char* size : {"-9223372036854775808", "-9.22337E+18"}) {
     const auto rows = parse_results(replaced(text, "SIZE", size), "f");
     EXPECT_EQ(rows.at(0).entry.problem, rows.at(1).entry.problem);
-    EXPECT_EQ(rows.at(0).entry.problem.result, Dtype::i32);
+    EXPECT_EQ(rows.at(0).entry.problem.result(), Dtype::i32);
     EXPECT_NE(identity_of(rows.at(0)), identity_of(rows.at(1)));
   }
 }

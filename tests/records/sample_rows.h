@@ -12,7 +12,8 @@ namespace kb {
 
 // An ok i8 cube of this size, known to within 1%.
 inline ResultRow sample_row(int64_t size, double microseconds = 100) {
-  return {.entry = {{size, size, size, Dtype::i8, Dtype::i8, false, true}, "square"},
+  const Problem cube{.m = size, .n = size, .k = size, .b = {.transposed = true}};
+  return {.entry = {cube.in_dtype(Dtype::i8), "square"},
           .code_hash = std::string(32, 'a'),
           .target = "host_cpu",
           .backend = "native",

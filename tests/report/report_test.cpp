@@ -16,7 +16,8 @@ const std::string kAwkward = "<i id=x>\"'`touch ran`@GNUTERM&#x41;%s\\";
 
 ResultRow cube_row(int64_t size, const std::string& backend, double gigaops,
                    Dtype dtype = Dtype::f32) {
-  ResultRow row{.entry = {{size, size, size, dtype, dtype, false, true}, "square"},
+  const Problem cube{.m = size, .n = size, .k = size, .b = {.transposed = true}};
+  ResultRow row{.entry = {cube.in_dtype(dtype), "square"},
                 .target = "host_cpu",
                 .backend = backend,
                 .threads = 2,

@@ -98,7 +98,7 @@ std::vector<Chart> speedup_charts(const Results& results) {
     const ResultRow& row = *shown.row;
     const double speedup = row.speedup.value_or(0);
     if (!shown.has_speedup() || speedup < 1e-9 || speedup > 1e9) continue;
-    Group& group = groups[{shown.baseline(), shown.problem().dtype}];
+    Group& group = groups[{shown.baseline(), shown.problem().dtype()}];
     const std::string name = shape_label(shown.problem());
     const auto [number, is_new] = group.numbers.try_emplace(name, group.names.size());
     if (is_new) group.names.push_back(name);

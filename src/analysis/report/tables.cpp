@@ -204,8 +204,8 @@ std::string rows_table(const Results& results) {
     const char* const kind = is_failure(row.status) ? "failed" : seconds ? "ok" : "skipped";
     table.add(
         {std::string(name_of(row.status)), row.name() + (row.note.empty() ? "" : '\n' + row.note),
-         problem.result == problem.dtype ? "" : std::string(name_of(problem.result)), row.entry.tag,
-         results.series[shown->series], seconds ? round_number(*seconds * 1e6) : "",
+         !problem.has_raw_accumulators() ? "" : std::string(name_of(problem.result())),
+         row.entry.tag, results.series[shown->series], seconds ? round_number(*seconds * 1e6) : "",
          row.noise_percent ? fmt::format("{:.1f}{}", *row.noise_percent,
                                          row.quiet_samples == 0 ? " (no quiet samples)" : "")
                            : "",

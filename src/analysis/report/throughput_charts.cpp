@@ -149,7 +149,7 @@ void join_cubes(Chart& chart, const RowList& rows) {
   const bool are_cubes = std::ranges::all_of(rows, [&](const ShownRow* shown) {
     Problem cube = first;
     cube.m = cube.n = cube.k = shown->problem().m;
-    cube.result = shown->problem().result;
+    cube.c.format = shown->problem().result();
     return shown->problem() == cube;
   });
   std::vector<Layer> lines;
@@ -170,7 +170,7 @@ std::vector<Chart> roofline_charts(const Results& results) {
   for (const ShownRow& shown : results.rows) {
     const std::optional<double> gigaops = shown.gigaops();
     if (!gigaops) continue;
-    groups[{shown.platform, shown.problem().dtype}].push_back(&shown);
+    groups[{shown.platform, shown.problem().dtype()}].push_back(&shown);
     intensities.add(shown.problem().arithmetic_intensity());
     rates.add(*gigaops);
   }
@@ -211,7 +211,7 @@ std::vector<Chart> throughput_charts(const Results& results) {
   Extent sides;
   for (const ShownRow& shown : results.rows) {
     if (!shown.gigaops()) continue;
-    groups[shown.problem().dtype].push_back(&shown);
+    groups[shown.problem().dtype()].push_back(&shown);
     sides.add(cube_side(shown.problem()));
   }
   std::vector<Chart> charts;

@@ -5,7 +5,7 @@
 #include "backends/cblas/routines.h"
 #include "backends/common/keys.h"
 #include "backends/common/narrow.h"
-#include "backends/common/scratch.h"
+#include "backends/common/working_memory.h"
 #include "support/text.h"
 
 namespace kb {
@@ -32,13 +32,14 @@ class CblasGemm : public HostGemm {
     }
 
     std::vector<std::string> notes;
-    const bool narrows = routine_.result != problem.result;
+    const bool narrows = routine_.result != problem.result();
     for (int thread = 0; thread < team_; ++thread) {
-      shifted_.emplace_back(routine_.unsigned_a ? problem.m * problem.k : 0);
-      sums_.emplace_back(narrows ? problem.m * problem.n * size_of(routine_.result) : 0);
+      shifted_.push_back(working_memory(routine_.unsigned_a ? problem.m * problem.k : 0));
+      sums_.push_back(
+          working_memory(narrows ? problem.m * problem.n * size_of(routine_.result) : 0));
     }
     if (routine_.unsigned_a) notes.emplace_back("includes our pass over A from i8 to u8");
-    if (narrows) notes.push_back(narrowing_note(problem.result));
+    if (narrows) notes.push_back(narrowing_note(problem.result()));
     if (team_ > 1) notes.emplace_back("our threads share out the batch");
     if (library.kernels() == "generic") {
       notes.push_back(library.name() + " has no kernels for this CPU");
@@ -63,17 +64,17 @@ class CblasGemm : public HostGemm {
   void multiply(const Operands& operands, int64_t index, int thread) const {
     const Problem& p = problem_;
     const auto* a =
-        static_cast<const std::byte*>(operands.a) + index * p.m * p.k * size_of(p.dtype);
+        static_cast<const std::byte*>(operands.a) + index * p.m * p.k * size_of(p.dtype());
     const auto* b =
-        static_cast<const std::byte*>(operands.b) + index * p.k * p.n * size_of(p.dtype);
-    auto* const c = static_cast<std::byte*>(operands.c) + index * p.m * p.n * size_of(p.result);
+        static_cast<const std::byte*>(operands.b) + index * p.k * p.n * size_of(p.dtype());
+    auto* const c = static_cast<std::byte*>(operands.c) + index * p.m * p.n * size_of(p.result());
     if (routine_.unsigned_a) {
       shift_to_unsigned(a, shifted_[thread].data(), p.m * p.k, pass_threads_);
       a = shifted_[thread].data();
     }
     std::byte* const sums = sums_[thread].data();
     routine_.call(a, b, sums != nullptr ? sums : c);
-    if (sums != nullptr) narrow(sums, c, p.result, p.m * p.n, pass_threads_);
+    if (sums != nullptr) narrow(sums, c, p.result(), p.m * p.n, pass_threads_);
   }
 
   Problem problem_;
@@ -81,7 +82,7 @@ class CblasGemm : public HostGemm {
   int64_t products_;  // Calls of the routine for the whole batch,
   int team_;          // and our threads that make them.
   int pass_threads_;
-  std::vector<Scratch> shifted_, sums_;  // One for each of the team.
+  std::vector<Buffer> shifted_, sums_;  // One for each of the team.
 };
 
 class CblasBackend : public Backend {
@@ -96,7 +97,7 @@ class CblasBackend : public Backend {
     if (library_.name().starts_with(
             "MKL")) {  // Its first call loads its kernels, from other files.
       float values[3] = {};
-      choose_routine(library_, {1, 1, 1, Dtype::f32, Dtype::f32}, /*gemm_only=*/true)
+      choose_routine(library_, Problem(), /*gemm_only=*/true)
           .call(&values[0], &values[1], &values[2]);
     }
     return library_.describe();

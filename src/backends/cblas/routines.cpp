@@ -15,13 +15,13 @@ constexpr int transpose_code(bool transposed) { return transposed ? 112 : 111; }
 // A problem in the words of CBLAS.
 struct BlasShape {
   explicit BlasShape(const Problem& p)
-      : trans_a(transpose_code(p.trans_a)),
-        trans_b(transpose_code(p.trans_b)),
+      : trans_a(transpose_code(p.a.transposed)),
+        trans_b(transpose_code(p.b.transposed)),
         m(p.m),
         n(p.n),
         k(p.k),
-        lda(p.trans_a ? p.m : p.k),
-        ldb(p.trans_b ? p.k : p.n) {}
+        lda(p.a.transposed ? p.m : p.k),
+        ldb(p.b.transposed ? p.k : p.n) {}
 
   int trans_a, trans_b;
   BlasInt m, n, k, lda, ldb;
@@ -48,14 +48,14 @@ Found find_gemv(const BlasLibrary& library, const Problem& p, const char* symbol
                                        const void*, BlasInt, Scalar, void*, BlasInt)>(symbol);
   if (gemv == nullptr || (p.m > 1 && p.n > 1)) return {};
   const bool a_is_matrix = p.n == 1;
-  const bool k_is_rows = a_is_matrix ? p.trans_a : !p.trans_b;
+  const bool k_is_rows = a_is_matrix ? p.a.transposed : !p.b.transposed;
   const BlasInt rows = k_is_rows ? p.k : p.m * p.n;
   const BlasInt columns = k_is_rows ? p.m * p.n : p.k;
   const auto call = [=](const void* a, const void* b, void* c) {
     gemv(kRowMajor, transpose_code(k_is_rows), rows, columns, 1, a_is_matrix ? a : b, columns,
          a_is_matrix ? b : a, 1, 0, c, 1);
   };
-  return BlasRoutine{symbol, call, accumulator_of(p.dtype)};
+  return BlasRoutine{symbol, call, p.accumulator()};
 }
 
 template <class Scalar>
@@ -70,7 +70,7 @@ Found find_batch(const BlasLibrary& library, const Problem& p, const char* symbo
     gemm(kRowMajor, s.trans_a, s.trans_b, s.m, s.n, s.k, 1, a, s.lda, s.m * s.k, b, s.ldb,
          s.k * s.n, 0, c, s.n, s.m * s.n, batch);
   };
-  return BlasRoutine{.symbol = symbol, .call = call, .result = p.dtype, .whole_batch = true};
+  return BlasRoutine{.symbol = symbol, .call = call, .result = p.dtype(), .whole_batch = true};
 }
 
 // MKL's: in row-major order A is unsigned, and an offset of -128 undoes its shift.
@@ -104,7 +104,7 @@ Found find_int8_gemm(const BlasLibrary& library, const Problem& p) {
 // The special routines first.
 std::vector<Found> candidates(const BlasLibrary& library, const Problem& p, bool gemm_only) {
   const auto special = [gemm_only](const Found& found) { return gemm_only ? Found() : found; };
-  switch (p.dtype) {
+  switch (p.dtype()) {
     case Dtype::f32:
       return {special(find_gemv<float>(library, p, "cblas_sgemv")),
               special(find_batch<float>(library, p, "cblas_sgemm_batch_strided")),
@@ -137,7 +137,7 @@ BlasRoutine choose_routine(const BlasLibrary& library, const Problem& problem, b
   for (const Found& found : candidates(library, problem, gemm_only)) {
     if (found) return *found;
   }
-  throw Unsupported("{} has no {} GEMM", library.name(), name_of(problem.dtype));
+  throw Unsupported("{} has no {} GEMM", library.name(), name_of(problem.dtype()));
 }
 
 }  // namespace kb

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "backends/epilogue/half.h"
+#include "gemm/epilogue/half.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "problems/dtype.h"
+#include "formats/dtype.h"
 
 // Passes that a library's user must add where it lacks a type. They run inside the timed call, so
 // they are vectorised, and use up to `threads` OpenMP threads where that pays.

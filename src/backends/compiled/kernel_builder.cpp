@@ -94,8 +94,8 @@ std::string KernelBuilder::problem_header(const Problem& p) const {
       "#define KB_TRANS_A {:d}\n#define KB_TRANS_B {:d}\n#define KB_DTYPE {}\n#define KB_RESULT "
       "{}\n"
       "#define KB_EPILOGUE {{{}, {{{}}}}}\n",
-      p.m, p.n, p.k, p.batch, p.trans_a, p.trans_b, dtype_constant(p.dtype),
-      dtype_constant(p.result), fused.count, steps);
+      p.m, p.n, p.k, p.batch, p.a.transposed, p.b.transposed, dtype_constant(p.dtype()),
+      dtype_constant(p.result()), fused.count, steps);
 }
 
 void KernelBuilder::write_sources(const Problem& problem, const Path& folder) const {

@@ -5,8 +5,8 @@
 
 #include "backends/common/build_cache.h"
 #include "backends/common/compiler.h"
+#include "backends/common/fusion.h"
 #include "backends/compiled/flag_sets.h"
-#include "backends/epilogue/fusion.h"
 
 namespace kb {
 

@@ -16,10 +16,11 @@ OperandRuns operand_runs(int64_t rows, int64_t padded_rows, int64_t k, bool k_is
 }  // namespace
 
 ColumnMajorGemm column_major(const Problem& p) {
-  return {
-      .first = p.trans_b ? ColumnMajorMatrix{p.k, p.n, true} : ColumnMajorMatrix{p.n, p.k, false},
-      .second = p.trans_a ? ColumnMajorMatrix{p.m, p.k, true} : ColumnMajorMatrix{p.k, p.m, false},
-      .result = {p.n, p.m, false}};
+  return {.first = p.b.transposed ? ColumnMajorMatrix{p.k, p.n, true}
+                                  : ColumnMajorMatrix{p.n, p.k, false},
+          .second = p.a.transposed ? ColumnMajorMatrix{p.m, p.k, true}
+                                   : ColumnMajorMatrix{p.k, p.m, false},
+          .result = {p.n, p.m, false}};
 }
 
 int64_t batch_alignment(const ColumnMajorMatrix& matrix, Dtype dtype, int64_t batch) {
@@ -30,15 +31,15 @@ Problem tensor_core_form(const Problem& problem) {
   Problem form = problem;
   form.n = padded_for_tensor_cores(problem.n);
   form.k = padded_for_tensor_cores(problem.k);
-  form.trans_a = false;
-  form.trans_b = true;
+  form.a.transposed = false;
+  form.b.transposed = true;
   return form;
 }
 
-OperandRuns runs_of_a(const Problem& p) { return operand_runs(p.m, p.m, p.k, !p.trans_a); }
+OperandRuns runs_of_a(const Problem& p) { return operand_runs(p.m, p.m, p.k, !p.a.transposed); }
 
 OperandRuns runs_of_b(const Problem& p) {
-  return operand_runs(p.n, padded_for_tensor_cores(p.n), p.k, p.trans_b);
+  return operand_runs(p.n, padded_for_tensor_cores(p.n), p.k, p.b.transposed);
 }
 
 }  // namespace kb

@@ -52,12 +52,13 @@ class CublasltBackend : public Backend {
 
   Peaks measure_peaks() override {
     Peaks peaks;
-    for (const Dtype dtype : kOperandDtypes) {
+    for (const Dtype dtype : std::span(kOperandDtypes).first(5)) {
       // On zeros, which draw the least power, the library's best is as near the limit as code gets.
       int64_t side = dtype == Dtype::f64 ? 4096 : 8192;
       while (32 * side * side > device_.memory_bytes()) side /= 2;
-      const Problem cube = {side,  side, side, dtype, is_integer(dtype) ? Dtype::i32 : dtype,
-                            false, true};
+      const Problem cube =
+          Problem{.m = side, .n = side, .k = side, .b = {.transposed = true}}.in_dtype(
+              dtype, is_integer(dtype));
       try {
         const std::vector<double> seconds = DeviceGemm(device_, cube, false).time_algorithms(false);
         peaks.operations_per_second[dtype] = cube.operations() / std::ranges::min(seconds);
@@ -92,7 +93,7 @@ class CublasltBackend : public Backend {
   Path choice_file(const Problem& problem) const {
     return cache_directory() / "cublaslt-1" /
            hash_text(fmt::format("{} {} {} {} {}", code_hash(), device_.facts().at("device"),
-                                 problem.name(), name_of(problem.result), tf32_));
+                                 problem.name(), name_of(problem.result()), tf32_));
   }
 
   void tune(DeviceGemm& gemm, const Problem& problem) const {

@@ -30,10 +30,10 @@ DeviceGemm::DeviceGemm(const Device& device, const Problem& problem, bool tf32)
     : device_(device),
       problem_(problem),
       inner_(problem),
-      tf32_(tf32 && problem.dtype == Dtype::f32),
-      b_offset_(aligned_for_device(problem.a_bytes())),
-      c_offset_(b_offset_ + aligned_for_device(problem.b_bytes())),
-      copy_bytes_(c_offset_ + aligned_for_device(problem.c_bytes())) {
+      tf32_(tf32 && problem.dtype() == Dtype::f32),
+      b_offset_(aligned_for_device(problem.a_view().bytes())),
+      c_offset_(b_offset_ + aligned_for_device(problem.b_view().bytes())),
+      copy_bytes_(c_offset_ + aligned_for_device(problem.c_view().bytes())) {
   if (!problem.epilogue.empty()) throw Unsupported("the cublaslt backend has no epilogues");
   pool_ = DeviceMemory(copy_bytes_);
   plan();
@@ -42,25 +42,25 @@ DeviceGemm::DeviceGemm(const Device& device, const Problem& problem, bool tf32)
   if (packed_a_.address() != 0 || packed_b_.address() != 0) {
     notes.emplace_back("includes our copy into layout NT, padded");
   }
-  if (problem.result == Dtype::i8) notes.push_back(narrowing_note(Dtype::i8));
+  if (problem.result() == Dtype::i8) notes.push_back(narrowing_note(Dtype::i8));
   facts.note = join(notes, "; ");
   facts.error_scale = tensor_core_error_scale(problem, tf32_);
 }
 
 void DeviceGemm::plan() {
-  if (is_integer(problem_.dtype)) inner_.result = Dtype::i32;  // Its own i8 result saturates.
+  if (is_integer(problem_.dtype())) inner_.c.format = Dtype::i32;  // Its own i8 result saturates.
   matmul_.emplace(inner_, tf32_);
-  if (matmul_->algorithms() == 0 && is_integer(problem_.dtype)) {
+  if (matmul_->algorithms() == 0 && is_integer(problem_.dtype())) {
     inner_ = tensor_core_form(inner_);
     matmul_.emplace(inner_, tf32_);
-    if (!runs_of_a(problem_).has_form) packed_a_ = DeviceMemory(inner_.a_bytes());
-    if (!runs_of_b(problem_).has_form) packed_b_ = DeviceMemory(inner_.b_bytes());
+    if (!runs_of_a(problem_).has_form) packed_a_ = DeviceMemory(inner_.a_view().bytes());
+    if (!runs_of_b(problem_).has_form) packed_b_ = DeviceMemory(inner_.b_view().bytes());
   }
   if (matmul_->algorithms() == 0) {
     throw Unsupported("cuBLASLt has no algorithm for this problem on this device");
   }
-  if (inner_.n != problem_.n || inner_.result != problem_.result) {
-    sums_ = DeviceMemory(inner_.c_bytes());
+  if (inner_.n != problem_.n || inner_.result() != problem_.result()) {
+    sums_ = DeviceMemory(inner_.c_view().bytes());
   }
 }
 
@@ -111,7 +111,7 @@ void DeviceGemm::queue(int64_t copy) const {
   matmul_->queue(algorithm_, a, b, sums_.address() != 0 ? sums_.address() : c, device_.stream());
   if (sums_.address() == 0) return;
   device_.launch("crop", problem_.batch * problem_.m * ((problem_.n + 3) / 4), sums_.address(), c,
-                 problem_.n, inner_.n, size_of(problem_.result));
+                 problem_.n, inner_.n, size_of(problem_.result()));
 }
 
 void DeviceGemm::load(std::span<const Operands> copies) {
@@ -155,9 +155,9 @@ void DeviceGemm::transfer(Direction direction) const {
   int64_t start = 0;
   for (const Operands& copy : copies_) {
     const std::tuple<const void*, int64_t, int64_t> matrices[] = {
-        {copy.a, start, problem_.a_bytes()},
-        {copy.b, start + b_offset_, problem_.b_bytes()},
-        {copy.c, start + c_offset_, problem_.c_bytes()}};
+        {copy.a, start, problem_.a_view().bytes()},
+        {copy.b, start + b_offset_, problem_.b_view().bytes()},
+        {copy.c, start + c_offset_, problem_.c_view().bytes()}};
     for (const auto& [matrix, offset, bytes] : matrices) {
       void* const host = const_cast<void*>(matrix);
       if (!staged) {

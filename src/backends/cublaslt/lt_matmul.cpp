@@ -39,13 +39,13 @@ Owned<cublasLtMatrixLayout_t> make_layout(const ColumnMajorMatrix& matrix, Dtype
 }  // namespace
 
 LtMatmul::LtMatmul(const Problem& problem, bool tf32)
-    : accumulator_(accumulator_of(problem.dtype)), workspace_(kWorkspaceBytes) {
+    : accumulator_(problem.accumulator()), workspace_(kWorkspaceBytes) {
   cublasLtHandle_t handle = nullptr;
   KB_LT(cublasLtCreate, &handle);
   handle_.reset(handle, KB_CUDA_FUNCTION(cublaslt_library, cublasLtDestroy));
 
   cublasLtMatmulDesc_t operation = nullptr;
-  KB_LT(cublasLtMatmulDescCreate, &operation, compute_type(problem.dtype, tf32),
+  KB_LT(cublasLtMatmulDescCreate, &operation, compute_type(problem.dtype(), tf32),
         cuda_type(accumulator_));
   operation_.reset(operation, KB_CUDA_FUNCTION(cublaslt_library, cublasLtMatmulDescDestroy));
   const auto set_transpose = [operation](cublasLtMatmulDescAttributes_t attribute,
@@ -56,9 +56,9 @@ LtMatmul::LtMatmul(const Problem& problem, bool tf32)
   const ColumnMajorGemm gemm = column_major(problem);
   set_transpose(CUBLASLT_MATMUL_DESC_TRANSA, gemm.first.transposed);
   set_transpose(CUBLASLT_MATMUL_DESC_TRANSB, gemm.second.transposed);
-  first_ = make_layout(gemm.first, problem.dtype, problem.batch);
-  second_ = make_layout(gemm.second, problem.dtype, problem.batch);
-  result_ = make_layout(gemm.result, problem.result, problem.batch);
+  first_ = make_layout(gemm.first, problem.dtype(), problem.batch);
+  second_ = make_layout(gemm.second, problem.dtype(), problem.batch);
+  result_ = make_layout(gemm.result, problem.result(), problem.batch);
   find_algorithms(problem);
 }
 
@@ -72,7 +72,7 @@ void LtMatmul::find_algorithms(const Problem& problem) {
   };
   prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, kWorkspaceBytes);
   // The other ways to split K keep partial sums in the result's type.
-  if (problem.result != accumulator_) {
+  if (problem.result() != accumulator_) {
     prefer(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
            uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
   }
@@ -80,10 +80,10 @@ void LtMatmul::find_algorithms(const Problem& problem) {
     return static_cast<uint32_t>(batch_alignment(matrix, dtype, problem.batch));
   };
   const ColumnMajorGemm gemm = column_major(problem);
-  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignment(gemm.first, problem.dtype));
-  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, alignment(gemm.second, problem.dtype));
-  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, alignment(gemm.result, problem.result));
-  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignment(gemm.result, problem.result));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignment(gemm.first, problem.dtype()));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, alignment(gemm.second, problem.dtype()));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, alignment(gemm.result, problem.result()));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignment(gemm.result, problem.result()));
 
   cublasLtMatmulHeuristicResult_t found[kMostAlgorithms] = {};
   int count = 0;

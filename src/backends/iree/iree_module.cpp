@@ -58,24 +58,25 @@ std::vector<std::string> merge_iree_flags(std::vector<std::string> defaults,
 }
 
 std::vector<std::string> iree_tensor_types(const Problem& p) {
-  return {p.trans_a ? tensor_type(p, p.k, p.m, p.dtype) : tensor_type(p, p.m, p.k, p.dtype),
-          p.trans_b ? tensor_type(p, p.n, p.k, p.dtype) : tensor_type(p, p.k, p.n, p.dtype),
-          tensor_type(p, p.m, p.n, p.result)};
+  return {
+      p.a.transposed ? tensor_type(p, p.k, p.m, p.dtype()) : tensor_type(p, p.m, p.k, p.dtype()),
+      p.b.transposed ? tensor_type(p, p.n, p.k, p.dtype()) : tensor_type(p, p.k, p.n, p.dtype()),
+      tensor_type(p, p.m, p.n, p.result())};
 }
 
 // Everything is given a location. It would otherwise be the file's path, which ends up in the
 // module and so in its hash.
 std::string gemm_mlir(const Problem& p) {
   const std::vector<std::string> types = iree_tensor_types(p);
-  const Dtype accumulator = accumulator_of(p.dtype);
+  const Dtype accumulator = p.accumulator();
   const std::string sums = tensor_type(p, p.m, p.n, accumulator);
   const auto map = [&](const char* indices) {
     return fmt::format("affine_map<({0}m, n, k) -> ({0}{1})>", p.batch > 1 ? "b, " : "", indices);
   };
-  const bool narrows = p.result != accumulator;
+  const bool narrows = p.result() != accumulator;
   const std::string narrowing =
       fmt::format("    %narrowed = arith.trunc{} %sums : tensor<{}> to tensor<{}> loc(#here)\n",
-                  is_integer(p.dtype) ? 'i' : 'f', sums, types[2]);
+                  is_integer(p.dtype()) ? 'i' : 'f', sums, types[2]);
   return fmt::format(R"(#here = loc("gemm")
 module @gemm {{
   func.func @main(%a: tensor<{a}> loc(#here), %b: tensor<{b}> loc(#here),
@@ -93,10 +94,10 @@ module @gemm {{
 )",
                      fmt::arg("a", types[0]), fmt::arg("b", types[1]), fmt::arg("c", types[2]),
                      fmt::arg("sums", sums), fmt::arg("accumulator", name_of(accumulator)),
-                     fmt::arg("zero", is_integer(p.dtype) ? "0" : "0.0"),
+                     fmt::arg("zero", is_integer(p.dtype()) ? "0" : "0.0"),
                      fmt::arg("operation", p.batch > 1 ? "batch_matmul" : "matmul"),
-                     fmt::arg("maps", join({map(p.trans_a ? "k, m" : "m, k"),
-                                            map(p.trans_b ? "n, k" : "k, n"), map("m, n")},
+                     fmt::arg("maps", join({map(p.a.transposed ? "k, m" : "m, k"),
+                                            map(p.b.transposed ? "n, k" : "k, n"), map("m, n")},
                                            ", ")),
                      fmt::arg("narrowing", narrows ? narrowing : ""),
                      fmt::arg("result", narrows ? "%narrowed" : "%sums"));

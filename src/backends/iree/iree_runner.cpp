@@ -72,8 +72,9 @@ class IreeGemm : public Gemm {
   void transfer(std::string_view request, Move move) {
     runner_->channel().send(fmt::format("{} {}", request, copies_.size()));
     for (const Operands& copy : copies_) {
-      const std::pair<const void*, int64_t> matrices[] = {
-          {copy.a, problem_.a_bytes()}, {copy.b, problem_.b_bytes()}, {copy.c, problem_.c_bytes()}};
+      const std::pair<const void*, int64_t> matrices[] = {{copy.a, problem_.a_view().bytes()},
+                                                          {copy.b, problem_.b_view().bytes()},
+                                                          {copy.c, problem_.c_view().bytes()}};
       for (const auto& [start, size] : matrices) {
         for (int64_t done = 0; done < size;) {
           const ssize_t moved =

@@ -4,9 +4,9 @@
 #include <cstring>
 #include <functional>
 
-#include "backends/native/engine/plan.h"
-#include "backends/native/engine/scratch.h"
 #include "backends/native/rates_file.h"
+#include "gemm/engine/plan.h"
+#include "runtime/buffer.h"
 #include "support/process.h"
 
 namespace kb::native {
@@ -40,7 +40,7 @@ void spend_cycles(int64_t cycles) {
 class Prober {
  public:
   explicit Prober(CostModel& model) : model_(model), in_(2 * kProbeBytes), out_(kProbeBytes) {
-    std::memset(in_.data(), 0x3c, 2 * kProbeBytes);  // An ordinary number in every type.
+    std::memset(in_.data<char>(), 0x3c, 2 * kProbeBytes);  // An ordinary number in every type.
   }
 
   void add_machine(int threads) {
@@ -68,10 +68,11 @@ class Prober {
     const int64_t words = 256;
     const int64_t depth = words * family.word_depth;
     const int64_t vectors = lines * words / family.lanes;
-    const Block along = {in_.data(), depth * family.element_bytes + kCacheLine, lines, depth, true};
-    const Block across = {in_.data(), lines * family.element_bytes, lines, depth, false};
-    const Rows rows = {out_.data(), words * family.word_bytes + kCacheLine};
-    const Merge merge = {.sums = {in_.data(), rows.stride},
+    const Block along = {in_.data<char>(), depth * family.element_bytes + kCacheLine, lines, depth,
+                         true};
+    const Block across = {in_.data<char>(), lines * family.element_bytes, lines, depth, false};
+    const Rows rows = {out_.data<char>(), words * family.word_bytes + kCacheLine};
+    const Merge merge = {.sums = {in_.data<char>(), rows.stride},
                          .c = rows,
                          .rows = lines,
                          .columns = words,
@@ -112,9 +113,9 @@ class Prober {
     const int64_t height = next_strips(rows, plan.heights()).height;
     const int64_t strips = rows / height;
     const int64_t vector_bytes = family.lanes * family.word_bytes;
-    const Rows sums = {out_.data(), (panels * kMaxTileVectors + 1) * vector_bytes};
-    const char* a = in_.data();
-    const char* b = in_.data() + kProbeBytes;
+    const Rows sums = {out_.data<char>(), (panels * kMaxTileVectors + 1) * vector_bytes};
+    const char* a = in_.data<char>();
+    const char* b = in_.data<char>() + kProbeBytes;
     if (route == Route::axpy) {
       constexpr int64_t kSteps = 32;
       const int64_t b_stride = panels * plan.panel_columns() * family.element_bytes + kCacheLine;
@@ -146,8 +147,8 @@ class Prober {
   }
 
   CostModel& model_;
-  Scratch in_;
-  Scratch out_;
+  Buffer in_;
+  Buffer out_;
   FusedSteps no_epilogue_ = {};
   double forks_per_cycle_ = 0;
   std::vector<Probe> probes_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/native/engine/rates.h"
+#include "gemm/engine/rates.h"
 #include "machine/peaks.h"
 
 namespace kb::native {

@@ -31,7 +31,7 @@ Chooser::Chooser(const BackendSetup& setup)
       model_(load_cost_model(setup.threads)),
       fusion_(setup),
       threads_(setup.threads),
-      cold_cache_(setup.cold_cache),
+      cold_cache_(setup.cache != Cache::hot),
       forced_(lower_case(setup.key("kernel"))) {
   if (!forced_.empty()) check_forced_name();
 }
@@ -56,10 +56,10 @@ std::vector<Plan> Chooser::candidates(const Problem& problem) const {
                            .n = problem.n,
                            .k = problem.k,
                            .batch = problem.batch,
-                           .a_along_k = !problem.trans_a,
-                           .b_along_k = problem.trans_b,
-                           .operand = element_of(problem.dtype),
-                           .result = element_of(problem.result),
+                           .a_along_k = !problem.a.transposed,
+                           .b_along_k = problem.b.transposed,
+                           .operand = element_of(problem.dtype()),
+                           .result = element_of(problem.result()),
                            .epilogue = fusion_.steps(problem),
                            .cold = cold_cache_};
   return native::candidates(product, kernels_, threads_, model_);

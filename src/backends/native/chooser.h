@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "backends/backend.h"
-#include "backends/epilogue/fusion.h"
-#include "backends/native/engine/plan.h"
+#include "backends/common/fusion.h"
+#include "gemm/engine/plan.h"
 
 namespace kb::native {
 

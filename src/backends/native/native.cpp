@@ -1,9 +1,9 @@
 #include "backends/native/native.h"
 
 #include "backends/native/chooser.h"
-#include "backends/native/engine/executor.h"
 #include "backends/native/peaks.h"
 #include "backends/native/rates_file.h"
+#include "gemm/engine/executor.h"
 #include "support/hash.h"
 #include "support/text.h"
 
@@ -71,7 +71,7 @@ class NativeBackend final : public Backend {
 std::vector<std::string> chosen_families() {
   const std::vector<Kernels> runnable = runnable_kernels();
   std::vector<std::string> chosen;
-  for (const Dtype dtype : kOperandDtypes) {
+  for (const Dtype dtype : std::span(kOperandDtypes).first(5)) {
     const Kernels& widest = widest_kernels(runnable, element_of(dtype));
     chosen.push_back(fmt::format("{}: {}", name_of(dtype), widest.name()));
   }

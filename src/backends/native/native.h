@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "backends/backend.h"
-#include "backends/native/engine/families.h"
+#include "gemm/engine/families.h"
 
 namespace kb {
 

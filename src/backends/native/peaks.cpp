@@ -7,9 +7,9 @@
 #include <functional>
 
 #include "backends/native/chooser.h"
-#include "backends/native/engine/scratch.h"
 #include "backends/native/rates_file.h"
 #include "machine/machine.h"
+#include "runtime/buffer.h"
 #include "support/process.h"
 
 namespace kb::native {
@@ -72,7 +72,7 @@ Peaks measure_peaks(const std::vector<Kernels>& kernels, int threads) {
   Peaks peaks;
   for (const int64_t bytes : footprints(threads)) peaks.bandwidths.push_back({bytes, 0});
   const int64_t largest = peaks.bandwidths.back().footprint_bytes;
-  const Scratch memory(largest);
+  const Buffer memory = Buffer::touched(largest);
   const KernelTable& reader = *widest_kernels(kernels, Element::f32).table;
 
   const double start = monotonic_seconds();
@@ -80,9 +80,10 @@ Peaks measure_peaks(const std::vector<Kernels>& kernels, int threads) {
     for (auto& [bytes, best] : peaks.bandwidths) {
       // The first passes bring the data into whichever cache can hold it.
       for (int pass = 0; pass < (bytes == largest ? 1 : 3); ++pass) {
-        best = std::max(best, read_rate(reader, memory.data(), bytes, threads, round % 2 == 1));
+        best =
+            std::max(best, read_rate(reader, memory.data<char>(), bytes, threads, round % 2 == 1));
       }
-      for (const Dtype dtype : kOperandDtypes) {
+      for (const Dtype dtype : std::span(kOperandDtypes).first(5)) {
         double& peak = peaks.operations_per_second[dtype];
         peak = std::max(peak,
                         multiply_rate(*widest_kernels(kernels, element_of(dtype)).family, threads));

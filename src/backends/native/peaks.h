@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "backends/native/engine/families.h"
+#include "gemm/engine/families.h"
 #include "machine/peaks.h"
 
 namespace kb::native {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "backends/native/engine/rates.h"
+#include "gemm/engine/rates.h"
 #include "support/files.h"
 
 namespace kb::native {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "backends/common/narrow.h"
-#include "backends/common/scratch.h"
+#include "backends/common/working_memory.h"
 #include "backends/onednn/onednn_library.h"
 
 namespace kb {
@@ -20,23 +20,23 @@ class OnednnGemm : public HostGemm {
         problem_(p),
         threads_(threads),
         // Its own i8 result saturates, which suits requantize only.
-        wraps_(p.result == Dtype::i8 &&
+        wraps_(p.result() == Dtype::i8 &&
                (p.epilogue.empty() || p.epilogue.back().kind != StepKind::requantize)),
-        bias_desc_(plain({1, 1, p.n}, accumulator_of(p.dtype))),
+        bias_desc_(plain({1, 1, p.n}, p.accumulator())),
         bias_(library.memory(bias_desc_)) {
-    const Handle a = plain({p.batch, p.m, p.k}, p.dtype, p.trans_a);
-    const Handle b = plain({p.batch, p.k, p.n}, p.dtype, p.trans_b);
-    const Handle c = plain({p.batch, p.m, p.n}, wraps_ ? Dtype::i32 : p.result);
+    const Handle a = plain({p.batch, p.m, p.k}, p.dtype(), p.a.transposed);
+    const Handle b = plain({p.batch, p.k, p.n}, p.dtype(), p.b.transposed);
+    const Handle c = plain({p.batch, p.m, p.n}, wraps_ ? Dtype::i32 : p.result());
     const bool starts_with_bias = !p.epilogue.empty() && p.epilogue[0].kind == StepKind::bias;
     matmul_ = library.matmul(a, b, starts_with_bias ? bias_desc_ : nullptr, c,
                              make_post_ops(std::span(p.epilogue).subspan(starts_with_bias)));
     if (!matmul_.primitive) {
       throw Unsupported("oneDNN {} has no {} matmul{} on this CPU", library.version(),
-                        name_of(p.dtype),
+                        name_of(p.dtype()),
                         p.epilogue.empty() ? "" : " with " + to_string(p.epilogue));
     }
-    workspace_ = Scratch(matmul_.scratchpad_bytes);
-    if (wraps_) accumulators_ = Scratch(p.c_bytes() * size_of(Dtype::i32));
+    workspace_ = working_memory(matmul_.scratchpad_bytes);
+    if (wraps_) accumulators_ = working_memory(p.c_view().bytes() * size_of(Dtype::i32));
     add_argument(OnednnLibrary::kA, a_ = library.memory(a));
     add_argument(OnednnLibrary::kB, b_ = library.memory(b));
     add_argument(OnednnLibrary::kC, c_ = library.memory(c));
@@ -46,8 +46,8 @@ class OnednnGemm : public HostGemm {
 
     facts.kernel = matmul_.implementation;
     if (wraps_) facts.note = narrowing_note(Dtype::i8);
-    facts.narrow_b = is_integer(p.dtype) && !library.has_exact_int8();
-    facts.sums_through_f32 = is_integer(p.dtype);
+    facts.narrow_b = is_integer(p.dtype()) && !library.has_exact_int8();
+    facts.sums_through_f32 = is_integer(p.dtype());
     if (facts.narrow_b && saturates_on_any_b()) {
       throw Unsupported("without VNNI, oneDNN {}'s int8 matrix-vector kernel saturates",
                         library.version());
@@ -63,7 +63,7 @@ class OnednnGemm : public HostGemm {
   // This matrix-vector kernel makes B the unsigned operand, so that keeping B small is no help.
   bool saturates_on_any_b() const {
     return library_.is_version_2_on_plain_avx512() && facts.kernel == "gemm:jit" &&
-           problem_.n == 1 && problem_.m > 1 && !problem_.trans_a;
+           problem_.n == 1 && problem_.m > 1 && !problem_.a.transposed;
   }
 
   Handle make_post_ops(std::span<const EpilogueStep> steps) {
@@ -111,7 +111,8 @@ class OnednnGemm : public HostGemm {
       bound_ = operands;
     }
     library_.execute(matmul_, arguments_);
-    if (wraps_) narrow(accumulators_.data(), operands.c, Dtype::i8, problem_.c_bytes(), threads_);
+    if (wraps_)
+      narrow(accumulators_.data(), operands.c, Dtype::i8, problem_.c_view().bytes(), threads_);
   }
 
   const OnednnLibrary& library_;
@@ -121,7 +122,7 @@ class OnednnGemm : public HostGemm {
   Handle bias_desc_, bias_, a_, b_, c_, scratchpad_;
   std::vector<OnednnLibrary::Argument> arguments_;
   OnednnLibrary::Matmul matmul_;
-  Scratch workspace_, accumulators_;
+  Buffer workspace_, accumulators_;
   Operands bound_{};
 };
 

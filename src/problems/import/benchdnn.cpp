@@ -102,10 +102,10 @@ class BatchFileReader {
                   kMaxNestedFiles);
     }
     if (std::filesystem::is_other(file, unresolved)) throw Error("--batch={} is not a file", name);
-    Input input(file);
+    InputFile input(file);
     const std::string_view text = input.whole();
-    if ((nested_bytes_ += text.size()) > Input::kMaxWholeBytes) {
-      throw Error("--batch files may hold {} in all", format_bytes(Input::kMaxWholeBytes));
+    if ((nested_bytes_ += text.size()) > InputFile::kMaxWholeBytes) {
+      throw Error("--batch files may hold {} in all", format_bytes(InputFile::kMaxWholeBytes));
     }
     const int64_t line = workload_.line;
     std::string outer = std::exchange(workload_.file_name, file.string());

@@ -35,8 +35,12 @@ void add_row_major(const BlasArguments& arguments, Call call, Workload& workload
   const std::optional<bool> trans_b = is_blas_transpose(arguments.trans_b, call);
   if (!m || !n || !k || !batch || !trans_a || !trans_b) return workload.skip_unreadable();
 
-  call.problem = {
-      .m = *m, .n = *n, .k = *k, .trans_a = *trans_a, .trans_b = *trans_b, .batch = *batch};
+  call.problem = {.m = *m,
+                  .n = *n,
+                  .k = *k,
+                  .batch = *batch,
+                  .a = {.transposed = *trans_a},
+                  .b = {.transposed = *trans_b}};
   check_dense(arguments.lda, arguments.stride_a, *trans_a ? *k : *m, *trans_a ? *m : *k, call);
   check_dense(arguments.ldb, arguments.stride_b, *trans_b ? *n : *k, *trans_b ? *k : *n, call);
   check_dense(arguments.ldc, arguments.stride_c, *m, *n, call);

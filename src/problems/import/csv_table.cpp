@@ -92,10 +92,11 @@ class TableReader {
     if (result_ || !intensity_ || !operand || problem.m == 0 || problem.n == 0 || problem.k == 0) {
       return word(result_);
     }
-    problem = {problem.m, problem.n, problem.k, operand->dtype, accumulator_of(operand->dtype)};
+    problem =
+        Problem{.m = problem.m, .n = problem.n, .k = problem.k}.in_dtype(operand->dtype, true);
     placed([&] { problem.validate(); });
     is_raw_ = shows_raw_accumulators(problem, csv_.real(intensity_)).value_or(is_raw_);
-    return is_raw_ ? std::string(name_of(problem.result)) : "";
+    return is_raw_ ? std::string(name_of(problem.result())) : "";
   }
 
   void placed(const auto& action) const {
@@ -120,16 +121,16 @@ class TableReader {
     };
     Problem& problem = call.problem;
     if (!a.order.empty()) {
-      problem.trans_a = a.is_column_major();
-      problem.trans_b = b.is_column_major();
+      problem.a.transposed = a.is_column_major();
+      problem.b.transposed = b.is_column_major();
       call.approximate(Approximation::packed, a.is_interleaved() || b.is_interleaved());
       if (!c.is_column_major()) return;
       remark("a column-major result became the equal row-major problem");
       return call.transpose_result();
     }
     const SpelledTranspose flags[] = {transpose(trans_a_), transpose(trans_b_)};
-    problem.trans_a = flags[0].is_transposed;
-    problem.trans_b = flags[1].is_transposed;
+    problem.a.transposed = flags[0].is_transposed;
+    problem.b.transposed = flags[1].is_transposed;
     const std::string layout = word(layout_);
     if (!layout.empty()) placed([&] { set_layout(problem, layout); });
     if (workload_.options.column_major || is_rocm_ || flags[0].is_column_major ||

@@ -65,7 +65,7 @@ ImportFormat recognise(std::string_view head, const Path& file) {
 }
 
 // Returns the name of the format.
-std::string read_calls(ImportFormat format, Input& input, Workload& workload) {
+std::string read_calls(ImportFormat format, InputFile& input, Workload& workload) {
   const std::string_view text = format == ImportFormat::log ? "" : input.whole();
   if (format == ImportFormat::csv) return read_csv_table(text, workload), "CSV";
   try {
@@ -89,7 +89,7 @@ std::string read_calls(ImportFormat format, Input& input, Workload& workload) {
 }  // namespace
 
 Imported import_problems(const Path& file, const ImportOptions& options) {
-  Input input(file);
+  InputFile input(file);
   const Path name = file == "-" ? "stdin" : file;
   if (input.at_end() && trim(input.window()).empty()) throw Error("{} is empty", name.string());
   const ImportFormat format = recognise(input.window(), name);

@@ -13,7 +13,7 @@
 
 namespace kb {
 
-Input::Input(const Path& file)
+InputFile::InputFile(const Path& file)
     : file_(file),
       descriptor_(file == "-" ? Descriptor(dup(STDIN_FILENO)) : Descriptor(file, O_RDONLY)) {
   // Most files are small, and a nest of batch files opens many.
@@ -23,7 +23,7 @@ Input::Input(const Path& file)
   advance(size_ - utf8_text(window(), file.string()).size());
 }
 
-void Input::fill() {
+void InputFile::fill() {
   while (!at_end_ && size_ < buffer_.size()) {
     throw_if_interrupted();
     const ssize_t got = read(descriptor_.get(), buffer_.data() + size_, buffer_.size() - size_);
@@ -35,13 +35,13 @@ void Input::fill() {
   }
 }
 
-void Input::advance(size_t bytes) {
+void InputFile::advance(size_t bytes) {
   size_ -= bytes;
   std::memmove(buffer_.data(), buffer_.data() + bytes, size_);
   fill();
 }
 
-std::string_view Input::whole() {
+std::string_view InputFile::whole() {
   std::error_code no_size;
   const uintmax_t stated = std::filesystem::file_size(file_, no_size);
   while (!at_end_) {

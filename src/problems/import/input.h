@@ -8,12 +8,12 @@
 namespace kb {
 
 // A text file or pipe, read once from front to back through a window.
-class Input {
+class InputFile {
  public:
   static constexpr size_t kWindowBytes = 1 << 20;
   static constexpr size_t kMaxWholeBytes = 256 << 20;
 
-  explicit Input(const Path& file);  // Fills the first window.
+  explicit InputFile(const Path& file);  // Fills the first window.
 
   std::string_view window() const { return std::string_view(buffer_).substr(0, size_); }
   bool at_end() const { return at_end_; }

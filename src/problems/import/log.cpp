@@ -135,7 +135,7 @@ bool looks_like_log(std::string_view text) {
   return !scanner.format_names.empty();
 }
 
-std::string read_log(Input& input, Workload& workload) {
+std::string read_log(InputFile& input, Workload& workload) {
   LogScanner scanner(workload);
   while (!input.at_end()) {
     const size_t size = whole_lines_in(input.window());

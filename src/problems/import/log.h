@@ -12,6 +12,6 @@ namespace kb {
 bool looks_like_log(std::string_view text);
 
 // Returns the names of the formats that it met; empty if none.
-std::string read_log(Input& input, Workload& workload);
+std::string read_log(InputFile& input, Workload& workload);
 
 }  // namespace kb

@@ -189,11 +189,13 @@ void read_model_config(std::string_view text, Workload& workload) {
   for (const int64_t tokens : token_counts) {
     for (const LinearLayer& layer : layers) {
       const std::string tag = fmt::format("tokens{}_{}", tokens, layer.name);
-      workload.add(
-          {.problem = {.m = tokens, .n = layer.outputs, .k = layer.inputs, .trans_b = true},
-           .a_type = dtype,
-           .tag = tag,
-           .count = layer.count});
+      workload.add({.problem = {.m = tokens,
+                                .n = layer.outputs,
+                                .k = layer.inputs,
+                                .b = {.transposed = true}},
+                    .a_type = dtype,
+                    .tag = tag,
+                    .count = layer.count});
     }
   }
   workload.remark("linear layers only, without biases or attention's own products");

@@ -105,11 +105,11 @@ bool add_matmul(std::string_view sizes, OnednnPrimitive primitive, Workload& wor
     shares_b |= b.sizes[i] < a.sizes[i];
     has_one_b &= b.sizes[i] == 1;
   }
-  problem.trans_a = is_transposed(primitive.source.layout, a.rank, call);
-  problem.trans_b = is_transposed(primitive.weights.layout, a.rank, call);
+  problem.a.transposed = is_transposed(primitive.source.layout, a.rank, call);
+  problem.b.transposed = is_transposed(primitive.weights.layout, a.rank, call);
   const std::string_view result_layout = primitive.destination.layout;
   const bool trans_c = result_layout != "any" && is_transposed(result_layout, a.rank, call);
-  if (shares_b && has_one_b && !problem.trans_a && !trans_c) {
+  if (shares_b && has_one_b && !problem.a.transposed && !trans_c) {
     workload.remark("a batch against one matrix of weights is taken as the equal, taller GEMM");
     problem.m = size_product(problem.m, std::exchange(problem.batch, 1));
   } else {
@@ -144,8 +144,8 @@ bool add_inner_product(std::string_view sizes, Propagation propagation, int64_t 
   };
   const auto product = [&](Problem problem, const OnednnTensor& a, bool flip_a,
                            const OnednnTensor& b, bool flip_b, const OnednnTensor& c) {
-    problem.trans_a = turned(a) != flip_a;
-    problem.trans_b = turned(b) != flip_b;
+    problem.a.transposed = turned(a) != flip_a;
+    problem.b.transposed = turned(b) != flip_b;
     call.problem = std::move(problem);
     std::tie(call.a_type, call.b_type, call.c_type) = std::tie(a.type, b.type, c.type);
     if (turned(c)) call.transpose_result();

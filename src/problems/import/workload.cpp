@@ -51,7 +51,7 @@ bool Workload::resolve_types(Call& call, Listed& listed) {
     return false;
   }
   listed.has_dtype = true;
-  call.problem.dtype = a->dtype;
+  call.problem.set_dtype(a->dtype);
   call.approximate(Approximation::unsigned_operand, a->is_unsigned || b->is_unsigned);
   if (call.c_type.empty()) return true;
   const std::optional<SpelledDtype> c = find_spelled_dtype(call.c_type);
@@ -73,7 +73,7 @@ void Workload::add(Call call) {
   Listed listed{.is_calls = repeats_are_calls};
   if (!resolve_types(call, listed)) return;
   listed.entry.problem = std::move(call.problem);
-  Key key{listed.in_dtype(listed.entry.problem.dtype), std::string(call.tag), listed.has_dtype};
+  Key key{listed.in_dtype(listed.entry.problem.dtype()), std::string(call.tag), listed.has_dtype};
 
   if (const auto found = positions_.find(key); found == positions_.end()) {
     Problem checked = key.problem;

@@ -44,14 +44,14 @@ struct Call {
   // A column-major C = op(A) op(B) is, byte for byte, the row-major C' = op(B)' op(A)'.
   void swap_operands() {
     std::swap(problem.m, problem.n);
-    std::swap(problem.trans_a, problem.trans_b);
+    std::swap(problem.a.transposed, problem.b.transposed);
     if (!b_type.empty()) std::swap(a_type, b_type);  // Else both have that of A.
   }
   // A result stored transposed is the plain result of the transposed product.
   void transpose_result() {
     swap_operands();
-    problem.trans_a = !problem.trans_a;
-    problem.trans_b = !problem.trans_b;
+    problem.a.transposed = !problem.a.transposed;
+    problem.b.transposed = !problem.b.transposed;
   }
 };
 

@@ -2,8 +2,8 @@
 // column-major, as the real one is, and takes i8 only as the real one's tensor cores do.
 #include <cublasLt.h>
 
-#include "backends/epilogue/half.h"
 #include "driver.h"
+#include "gemm/epilogue/half.h"
 
 namespace {
 

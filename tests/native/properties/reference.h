@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "backends/native/engine/plan.h"
+#include "gemm/engine/plan.h"
 
 namespace kb::native {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "backends/native/engine/executor.h"
+#include "gemm/engine/executor.h"
 
 namespace kb::native {
 namespace {

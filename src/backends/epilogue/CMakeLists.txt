@@ -1,1 +1,0 @@
-add_backend_sources(fusion.cpp)

@@ -1,9 +1,0 @@
-#include "backends/native/isa/avx512.h"
-
-#include "backends/native/kernels/family.h"
-
-namespace kb::native {
-
-extern constexpr KernelTable avx512_kernels = table_of<Avx512>(kBasicFamilies<Avx512>);
-
-}  // namespace kb::native

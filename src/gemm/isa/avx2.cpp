@@ -1,0 +1,9 @@
+#include "gemm/isa/avx2.h"
+
+#include "gemm/kernels/family.h"
+
+namespace kb::native {
+
+extern constexpr KernelTable avx2_kernels = table_of<Avx2>(kBasicFamilies<Avx2>);
+
+}  // namespace kb::native

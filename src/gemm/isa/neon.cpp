@@ -1,0 +1,9 @@
+#include "gemm/isa/neon.h"
+
+#include "gemm/kernels/family.h"
+
+namespace kb::native {
+
+extern constexpr KernelTable neon_kernels = table_of<Neon>(kBasicFamilies<Neon>);
+
+}  // namespace kb::native

@@ -1,0 +1,1 @@
+add_layer(runtime USES OpenMP::OpenMP_CXX)
