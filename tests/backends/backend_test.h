@@ -1,9 +1,20 @@
 #pragma once
 
+#include <map>
+
 #include "program.h"
 #include "support/text.h"
 
 namespace kb {
+
+inline const std::map<std::string, std::string> kOneProblemForEachFeature = {
+    {"packed weights", "--dtype f32 --shape 9x70x5 --weights packed"},
+    {"leading dimensions", "--dtype f32 --shape 9x70x5 --ldc +1"},
+    {"alpha and beta", "--dtype f32 --shape 9x70x5 --beta 1"},
+    {"broadcast", "--dtype f32 --shape 9x70x5 --batch_count 2 --broadcast b"},
+    {"groups", "--dtype f32 --shape 5+0+4x70x5"},
+    {"u8", "--dtype u8 --shape 9x70x5"},
+    {"fp8", "--dtype f8e5m2 --shape 9x70x5"}};
 
 // Runs the real program for checked rows rather than for good timings.
 class BackendTest : public ProgramTest {

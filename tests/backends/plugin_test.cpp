@@ -28,6 +28,48 @@ TEST_F(PluginTest, TheExampleIsRightAndDeclinesWhatItCannotDo) {
   EXPECT_EQ(mixed.rows.at(0).at("note"), "f32 only");
 }
 
+TEST_F(PluginTest, TheExampleHandlesTheFeaturesThatItLists) {
+  build("mine.so");
+  const std::string words =
+      "--dtype f32 --shape 9x70x5:NN --shape 9x130x5:TT --lda +3 --ldb +1 --ldc +2 --alpha 2 "
+      "--beta -0.5 --weights packed --backend plugin:lib=./mine.so";
+  const Rows packed = measure(words + " --cache weights");
+  expect_ok(packed, 2);
+  EXPECT_THAT(packed.rows.at(0).at("note"), Not(HasSubstr("does not pack")));
+  const Rows plain = measure(words + " --weights_in a");
+  expect_ok(plain, 2);
+  EXPECT_THAT(plain.rows.at(0).at("note"), HasSubstr("does not pack these weights"));
+}
+
+TEST_F(PluginTest, APackingThatCannotWorkIsAnErrorRow) {
+  build("negative.so", "packed_bytes = sizeof(float)", "packed_bytes = -4");
+  build("none.so", "= pack,", "= 0 ? pack : NULL,");
+  const Rows result = measure(
+      "--dtype f32 --shape 4x4x4 --weights packed --backend plugin:lib=./negative.so "
+      "--backend plugin:lib=./none.so");
+  EXPECT_EQ(result.exit_code, 3);
+  EXPECT_THAT(result.rows.at(0).at("note"), HasSubstr("set packed_bytes to -1024"));
+  EXPECT_THAT(result.rows.at(1).at("note"), HasSubstr("has no pack()"));
+}
+
+TEST_F(PluginTest, OneWrittenForVersion1GetsOnlyPlainProblems) {
+  const Path then = SOURCE_DIR "/tests/backends/plugin_0.2.0";
+  compile("built_then.so", read_file(then / "plugin.c"),
+          {"-include", then / "kernel_bench/plugin.h"});
+  compile("built_now.so", read_file(then / "plugin.c"), {"-Wall", "-Werror"});
+  const std::string backends =
+      " --backend plugin:lib=./built_then.so --backend plugin:lib=./built_now.so";
+  expect_ok(measure("--dtype f32 --shape 9x70x5 --cache weights" + backends), 2);
+  for (const auto& [feature, words] : kOneProblemForEachFeature) {
+    const Rows result = measure(words + backends);
+    ASSERT_EQ(result.rows.size(), 2) << result.err;
+    for (const CsvRecord& row : result.rows) EXPECT_EQ(row.at("status"), "unsupported");
+    EXPECT_EQ(result.rows[0].at("note"), "version 1 of the plug-in interface has no " + feature);
+    EXPECT_EQ(result.rows[1].at("note"),
+              "the plug-in does not list " + feature + " in its features");
+  }
+}
+
 TEST_F(PluginTest, AnEdgeBugIsWrongAndHasAnotherHash) {
   build("right.so");
   build("edge.so", "j < width; ++j) c[", "j < width / 4 * 4; ++j) c[");
@@ -111,7 +153,7 @@ TEST_F(PluginTest, AnExceptionOfItsOwnCxxRuntimeIsAnErrorRow) {
 }
 
 TEST_F(PluginTest, RefusesWhatIsNoPluginOfThisVersion) {
-  build("future.so", "{KB_PLUGIN_VERSION,", "{99,");
+  build("future.so", "KB_PLUGIN_VERSION,", "99,");
   expect_refusal("--backend plugin:lib=./future.so", "plug-in version 99");
   expect_refusal("--backend plugin:lib=libm.so.6", "does not export kb_get_plugin");
   expect_refusal("--backend plugin:lib=./absent.so", "cannot find the plug-in");

@@ -2,21 +2,34 @@
 
 #include <omp.h>
 
+#include "runtime/team.h"
+#include "support/text.h"
+
 namespace kb {
 namespace {
 
 // The C enums are cast from ours.
 static_assert(KB_F16 == int(Dtype::f16) && KB_BF16 == int(Dtype::bf16) && KB_I8 == int(Dtype::i8) &&
               KB_F32 == int(Dtype::f32) && KB_F64 == int(Dtype::f64) && KB_I32 == int(Dtype::i32));
+static_assert(KB_U8 == int(Dtype::u8) && KB_F8E4M3 == int(Dtype::f8e4m3) &&
+              KB_F8E5M2 == int(Dtype::f8e5m2) && KB_F8E4M3FNUZ == int(Dtype::f8e4m3fnuz) &&
+              KB_F8E5M2FNUZ == int(Dtype::f8e5m2fnuz));
 using Function = EpilogueStep::Kind;
 static_assert(KB_BIAS == int(Function::bias) && KB_RELU == int(Function::relu) &&
               KB_GELU == int(Function::gelu) && KB_RELU3 == int(Function::relu3) &&
               KB_POW == int(Function::pow) && KB_REQUANTIZE == int(Function::requantize));
 
-void run_on_team(kb_task task, void* context) {
-  if (omp_get_max_threads() == 1) return task(context, 0, 1);
-#pragma omp parallel
-  task(context, omp_get_thread_num(), omp_get_num_threads());
+constexpr std::pair<kb_feature, const char*> kFeatureBits[] = {
+    {KB_FEATURE_PACKED_WEIGHTS, feature::kPackedWeights},
+    {KB_FEATURE_LEADING_DIMENSIONS, feature::kLeadingDimensions},
+    {KB_FEATURE_ALPHA_AND_BETA, feature::kAlphaAndBeta},
+    {KB_FEATURE_BROADCAST, feature::kBroadcast},
+    {KB_FEATURE_GROUPS, feature::kGroups},
+    {KB_FEATURE_U8, feature::kU8},
+    {KB_FEATURE_FP8, feature::kFp8}};
+
+void run_task_on_team(kb_task task, void* context) {
+  run_on_team(omp_get_max_threads(), [=](int thread, int team) { task(context, thread, team); });
 }
 
 Library load_plugin(const std::string& file) {
@@ -28,7 +41,7 @@ Library load_plugin(const std::string& file) {
 class PluginGemm : public HostGemm {
  public:
   PluginGemm(const kb_plugin& functions, const Problem& problem, const BackendSetup& setup)
-      : functions_(functions), options_(setup.key("options")) {
+      : functions_(functions), options_(setup.key("options")), groups_(problem.groups) {
     for (const EpilogueStep& step : problem.epilogue) {
       steps_.push_back({static_cast<kb_function>(step.kind), problem.parameter_of(step)});
     }
@@ -44,7 +57,21 @@ class PluginGemm : public HostGemm {
                 .epilogue_steps = static_cast<int>(steps_.size()),
                 .epilogue = steps_.data(),
                 .options = options_.c_str(),
-                .parallel = run_on_team};
+                .parallel = run_task_on_team,
+                .dtype_b = static_cast<kb_dtype>(problem.b.format.type),
+                .weights = problem.a.constant   ? KB_WEIGHTS_IN_A
+                           : problem.b.constant ? KB_WEIGHTS_IN_B
+                                                : KB_WEIGHTS_NONE,
+                .lda = problem.a_view().leading_dimension(),
+                .ldb = problem.b_view().leading_dimension(),
+                .ldc = problem.c_view().leading_dimension(),
+                .stride_a = problem.a_view().matrix_stride(),
+                .stride_b = problem.b_view().matrix_stride(),
+                .stride_c = problem.c_view().matrix_stride(),
+                .alpha = problem.alpha,
+                .beta = problem.beta,
+                .groups = std::ssize(groups_),
+                .group_rows = groups_.data()};
     omp_set_num_threads(setup.threads);
     if (const char* const reason = functions.supports(&problem_)) throw Unsupported("{}", reason);
     const char* const failure =
@@ -52,6 +79,7 @@ class PluginGemm : public HostGemm {
     if (failure != nullptr) throw Error("the plug-in could not prepare: {}", failure);
     facts.kernel = prepared_.name != nullptr ? prepared_.name : functions.name;
     facts.epilogue_tolerance = prepared_.epilogue_tolerance;
+    if (problem.has_constant_weights()) plan_packing(problem.weights_in);
   }
   PluginGemm(const PluginGemm&) = delete;
   ~PluginGemm() override {
@@ -59,6 +87,20 @@ class PluginGemm : public HostGemm {
   }
 
  private:
+  void plan_packing(Input weights) {
+    if (prepared_.packed_bytes == 0) {
+      facts.note = "the plug-in does not pack these weights";
+      return;
+    }
+    if (prepared_.packed_bytes < 0 || prepared_.packed_bytes > int64_t(kMaxBytes)) {
+      throw Error("the plug-in set packed_bytes to {}", prepared_.packed_bytes);
+    }
+    if (functions_.pack == nullptr) throw Error("the plug-in set packed_bytes, but has no pack()");
+    packing_ = {weights, prepared_.packed_bytes, [this](const void* plain, void* packed) {
+                  functions_.pack(&problem_, plain, packed, prepared_.state);
+                }};
+  }
+
   void call(const Operands& operands) override {
     const kb_operands theirs = {operands.a, operands.b, operands.c, operands.bias};
     functions_.run(&problem_, &theirs, prepared_.state);
@@ -66,6 +108,7 @@ class PluginGemm : public HostGemm {
 
   const kb_plugin& functions_;
   std::string options_;
+  std::vector<int64_t> groups_;
   std::vector<kb_step> steps_;
   kb_problem problem_{};
   kb_prepared prepared_{};
@@ -103,10 +146,29 @@ Plugin::Plugin(const std::string& file)
 BackendFacts Plugin::describe() const {
   BackendFacts facts = library_.describe();
   facts.details["name"] = functions_->name;
+  facts.features = interface_features();
   return facts;
 }
 
+Features Plugin::interface_features() {
+  Features features;
+  for (const auto& [bit, name] : kFeatureBits) features.insert(name);
+  return features;
+}
+
+void Plugin::require_features(Features needed) const {
+  const bool can_declare = functions_->version >= 2;  // The struct of version 1 ends before that.
+  for (const auto& [bit, name] : kFeatureBits) {
+    if (can_declare && (functions_->features & bit) != 0) needed.erase(name);
+  }
+  if (needed.empty()) return;
+  const std::string names = join(std::vector(needed.begin(), needed.end()), " or ");
+  if (can_declare) throw Unsupported("the plug-in does not list {} in its features", names);
+  throw Unsupported("version 1 of the plug-in interface has no {}", names);
+}
+
 std::unique_ptr<Gemm> Plugin::prepare(const Problem& problem, const BackendSetup& setup) const {
+  require_features(problem.features());
   return std::make_unique<PluginGemm>(*functions_, problem, setup);
 }
 

@@ -13,6 +13,10 @@ class Plugin {
  public:
   explicit Plugin(const std::string& file);  // Throws Error if it is missing or is no plug-in.
 
+  // What the interface can express. Each plug-in declares its own share of that.
+  static Features interface_features();
+  void require_features(Features needed) const;  // Throws Unsupported.
+
   BackendFacts describe() const;
   std::unique_ptr<Gemm> prepare(const Problem& problem, const BackendSetup& setup) const;
 
