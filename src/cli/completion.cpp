@@ -15,6 +15,8 @@ std::vector<std::string> known_values(const Option& option) {
   } else if (option.names == "--tag") {
     values.emplace_back("all");
     for (const BuiltInSet& set : catalogue()) values.push_back(set.tag);
+  } else if (values.empty() && option.value_name.find('|') != std::string::npos) {
+    values = split(option.value_name, "|");
   } else if (option.names == "--backend") {
     for (const BackendKind& kind : backend_kinds()) values.emplace_back(kind.name);
   }

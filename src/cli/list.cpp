@@ -1,3 +1,4 @@
+#include <functional>
 #include <memory>
 
 #include "cli/command.h"
@@ -22,15 +23,23 @@ struct ListRequest {
   bool to_stdout() const { return output.empty() || output == "-" || output == "/dev/stdout"; }
 };
 
+// Scripts may count on the places of the columns, so the settings come after the intensity.
 std::string problem_table(const std::vector<Entry>& entries) {
-  std::string text =
-      "tag,name,M,N,K,dtype,tA,tB,result_dtype,batch,epilogue,count,arithmetic_intensity\n";
-  for (const auto& [problem, tag, count] : entries) {
-    const std::string layout = problem.layout();
-    text += fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{:.4f}\n", csv_cell(tag),
-                        problem.name(), problem.m, problem.n, problem.k, name_of(problem.dtype()),
-                        layout[0], layout[1], name_of(problem.result()), problem.batch,
-                        to_string(problem.epilogue), count, problem.arithmetic_intensity());
+  const std::span<const Field> settings = problem_settings();
+  const std::span<const Field> plain(problem_fields().data(), settings.data());
+  const auto cells = [](std::span<const Field> fields, const auto& cell_of) {
+    std::string line;
+    for (const Field& field : fields) line.append(cell_of(field)) += ',';
+    return line;
+  };
+  const auto title = std::mem_fn(&Field::key);
+  std::string text = fmt::format("tag,name,{}count,arithmetic_intensity,{}layers\n",
+                                 cells(plain, title), cells(settings, title));
+  for (const Entry& entry : entries) {
+    const auto value = [&](const Field& field) { return field.text(entry.problem); };
+    text += fmt::format("{},{},{}{},{:.4f},{}{}\n", csv_cell(entry.tag), entry.problem.name(),
+                        cells(plain, value), entry.count, entry.problem.arithmetic_intensity(),
+                        cells(settings, value), entry.layers);
   }
   return text;
 }

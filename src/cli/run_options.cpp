@@ -16,6 +16,18 @@ void require_range(const char* option, const std::optional<Number>& value, doubl
   }
 }
 
+// In an application, each layer's weights have left the cache by the time of their next use. The
+// limit is fixed, so that one command gives the same rows on every machine.
+Cache default_cache(Selected& selected) {
+  constexpr double kMostHotBytes = 32 << 20;
+  if (selected.weight_bytes <= kMostHotBytes) return Cache::hot;
+  selected.notices.push_back(
+      fmt::format("the workload has {} of weights, so they come from memory (--cache weights); "
+                  "--cache hot keeps them in the cache",
+                  format_bytes(selected.weight_bytes)));
+  return Cache::weights;
+}
+
 }  // namespace
 
 std::vector<Option> run_options(RunOptions& options) {
@@ -35,7 +47,8 @@ std::vector<Option> run_options(RunOptions& options) {
        &options.threads},
       {"--cache",
        "hot|cold|weights",
-       "Whether a call may find its operands in the cache (default hot)",
+       "What comes from memory in each call: nothing, all operands, or the weights (default: hot, "
+       "but weights for a workload with over 32 MiB of them)",
        &options.cache,
        {"hot", "cold", "weights"}},
       {"--seed", "N", "Seed of the random operands (default 1)", &options.seed},
@@ -72,11 +85,14 @@ Session make_session(const Selection& selection, const RunOptions& options) {
   Session session{.command = command_line(), .build = build_info()};
   session.backends = parse_backends(options.backends, options.target);
   session.selected = select_problems(selection);
+  session.defaulted = session.selected.imported_fields;
+  const std::optional<Cache> cache = find_cache(options.cache);
+  if (!cache) session.defaulted.insert("cache");
   session.settings = {
       .setup = {.target = options.target,
                 .device = options.device,
                 .threads = static_cast<int>(options.threads.value_or(this_machine().cores)),
-                .cache = find_cache(options.cache).value_or(Cache::hot),
+                .cache = cache ? *cache : default_cache(session.selected),
                 .dump_dir = options.dump_dir,
                 .iree_flags = options.iree_flags},
       .seed = options.seed.value_or(1),

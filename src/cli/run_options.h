@@ -17,7 +17,7 @@ struct RunOptions {
   std::string output;
   bool resume = false;
   std::optional<int64_t> threads;
-  std::string cache = "hot";
+  std::string cache;
   std::optional<int64_t> seed;
   std::optional<int64_t> iterations;
   std::optional<double> timeout;

@@ -5,7 +5,7 @@ namespace kb {
 std::vector<Option> selection_options(Selection& selection) {
   std::vector<Option> options = {
       {"--dtype,--dtypes", "TYPE",
-       "f16, bf16, i8, f32 or f64 (default: the first four, or a file's own)", &selection.dtypes},
+       operand_dtype_names() + " (default: the first four, or a file's own)", &selection.dtypes},
       {"--tag", "TAG", "Built-in sets, or all (default: square); see list --tags", &selection.tags},
       {"--tag_regex", "REGEX", "The sets whose tag matches from its start", &selection.tag_regex},
       {"--config_regex", "REGEX", "The problems whose name matches from its start",
@@ -13,7 +13,10 @@ std::vector<Option> selection_options(Selection& selection) {
       {"--variants", "LAYOUT", "Keep only these layouts: NN, NT, TN, TT", &selection.variants},
       {"--max_kernels", "N", "A repeatable subset of N, spread over the tags",
        &selection.max_kernels},
-      {"--shape", "MxNxK[:NT]", "Problems of your own; a size may be a list: 64x{1,2,4}x64",
+      {"--shape", "MxNxK[:NT]",
+       "Problems of your own; a size may be a list, as in 64x{1,2,4}x64, and M may be groups, as "
+       "in "
+       "5+0+3x96x64",
        &selection.shapes},
       {"--problems", "FILE", "A TOML set, a CSV, a workload log or a model's config.json",
        &selection.problem_files},
@@ -29,6 +32,14 @@ std::vector<Option> selection_options(Selection& selection) {
       {"--shard", "K/N", "Part K of N, balanced alike on every machine", &selection.shard},
   };
   for (Option& option : options) option.group = "Selection";
+  for (const Field& setting : problem_settings()) {
+    options.push_back(
+        {.names = "--" + std::string(setting.key),
+         .value_name = setting.syntax,
+         .help = setting.help,
+         .target = &selection.settings[setting.key],
+         .group = "Beyond the plain product (several values give every combination)"});
+  }
   return options;
 }
 

@@ -130,8 +130,8 @@ void check_distinct(const SweepPart& part, const std::vector<SweepPart>& earlier
       const auto twin = std::ranges::find(others, session.backends[i].label, &BackendSpec::label);
       if (twin == others.end() || earlier.specs[twin - others.begin()] == part.specs[i]) continue;
       const auto& entries = session.selected.entries;
-      const auto shared = std::ranges::find_first_of(entries, earlier.session.selected.entries, {},
-                                                     &Entry::problem, &Entry::problem);
+      const auto shared = std::ranges::find_first_of(entries, earlier.session.selected.entries,
+                                                     SameRow(), &Entry::problem, &Entry::problem);
       if (shared == entries.end()) continue;
       throw Error(
           "the suite {} measures {} under the label '{}' too, with another backend; give "

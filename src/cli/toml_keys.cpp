@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "problems/toml_set.h"
 #include "support/text.h"
 
 namespace kb {
@@ -43,6 +44,12 @@ void read_value(const std::string& key, const toml::node& node, const Option& op
     **text = node.value_or(std::string());
     if (!option.choices.empty() && std::ranges::count(option.choices, **text) == 0) {
       throw must_be("one of: " + join(option.choices, ", "));
+    }
+  } else if (const Field* const setting = find_setting(keys_of(option).back())) {
+    try {
+      *std::get<std::vector<std::string>*>(option.target) = setting_values(*setting, node);
+    } catch (const Error& failure) {
+      throw error_at(node.source(), failure.what());
     }
   } else {
     const auto word = [&](const toml::node& item) {

@@ -69,16 +69,17 @@ std::string epilogue_suffix(const Problem& p) {
 
 void parse_groups(Text text, Problem& p) {
   p.groups.clear();
-  if (trim(text).empty()) return;
+  if (trim(text).empty() || lower_case(trim(text)) == "none") return;
   const std::vector<std::string> pieces = split(text, "+");
   if (std::ssize(pieces) > kMaxGroups) {
     throw Error("{} groups are more than the limit of {}", pieces.size(), kMaxGroups);
   }
-  if (std::ssize(pieces) != std::ranges::count(text, '+') + 1) {
-    throw bad_value("groups", text, "counts of rows such as 5+0+3");
-  }
   for (const std::string& piece : pieces) p.groups.push_back(size_in("a group", piece));
-  if (p.groups == std::vector{p.m}) p.groups.clear();
+  if (std::ssize(pieces) != std::ranges::count(text, '+') + 1 ||
+      (pieces.size() == 1 && p.groups[0] != p.m)) {
+    throw bad_value("groups", text, "counts of rows joined by +, such as 5+0+3");
+  }
+  if (pieces.size() == 1) p.groups.clear();
 }
 
 std::string groups_text(const Problem& p) { return fmt::format("{}", fmt::join(p.groups, "+")); }
@@ -91,29 +92,29 @@ std::string groups_suffix(const Problem& p) {
   return fmt::format("_g{}-{:.10}", p.groups.size(), hash_text(groups_text(p)));
 }
 
-std::optional<Input> input_in(Text key, Text text) {
+std::optional<Input> input_in(Text key, Text text, Text choices) {
   const std::string letter = lower_case(trim(text));
-  if (letter.empty() || letter == "none") return std::nullopt;
-  if (letter != "a" && letter != "b") throw bad_value(key, text, "a or b");
+  if (letter.empty() || (letter == "none" && choices.ends_with(letter))) return std::nullopt;
+  if (letter != "a" && letter != "b") throw bad_value(key, text, choices);
   return letter == "a" ? Input::a : Input::b;
 }
 
 void parse_weights(Text text, Problem& p) {
   const std::string format = lower_case(trim(text));
   if (!format.empty() && format != "none" && format != "packed") {
-    throw bad_value("weights", text, "packed or none");
+    throw bad_value("weights", text, "packed or none; quantised formats are not supported");
   }
   p.input(p.weights_in).constant = format == "packed";
 }
 
 void parse_weights_in(Text text, Problem& p) {
-  const Input input = input_in("weights_in", text).value_or(Input::b);
+  const Input input = input_in("weights_in", text, "a or b").value_or(Input::b);
   if (input != p.weights_in) std::swap(p.a.constant, p.b.constant);
   p.weights_in = input;
 }
 
 void parse_broadcast(Text text, Problem& p) {
-  const std::optional<Input> input = input_in("broadcast", text);
+  const std::optional<Input> input = input_in("broadcast", text, "a, b or none");
   p.a.broadcast = input == Input::a;
   p.b.broadcast = input == Input::b;
 }
@@ -124,28 +125,35 @@ int64_t padding_in(Text key, Text text, const View& view) {
   if (text.empty()) return 0;
   const bool is_padding = text.starts_with('+');
   const std::optional<int64_t> size = parse_size(text.substr(is_padding ? 1 : 0));
-  if (!size) throw bad_value(key, text, "a number of elements, or +N for N of padding");
+  if (!size || (*size == 0 && !is_padding)) {
+    throw bad_value(key, text, "a number of elements, or +N for N of padding");
+  }
   if (is_padding) return *size;
   if (*size >= view.stored_columns()) return *size - view.stored_columns();
-  throw Error("{} is {}, but a stored row has {} elements", key, *size, view.stored_columns());
+  throw Error("{0} is {1}, but a stored row has {2} elements; +{1} would pad each row by {1}", key,
+              *size, view.stored_columns());
 }
 
 template <FieldKey key, Operand Problem::*operand, View (Problem::*view)() const>
-constexpr Field leading_dimension_field() {
+constexpr Field leading_dimension_field(const char* help) {
   return {
-      key.text, [](const Problem& p) { return std::to_string((p.*view)().leading_dimension()); },
+      key.text,
+      [](const Problem& p) { return std::to_string((p.*view)().leading_dimension()); },
       [](Text text, Problem& p) { (p.*operand).padding = padding_in(key.text, text, (p.*view)()); },
       [](const Problem& p) {
         const View stored = (p.*view)();
         return stored.padding == 0 ? ""
                                    : fmt::format("_{}{}", key.text, stored.leading_dimension());
       },
-      feature::kLeadingDimensions};
+      feature::kLeadingDimensions,
+      "[+]N",
+      help};
 }
 
 template <FieldKey key, double Problem::*factor, int usual>
-constexpr Field factor_field() {
-  return {key.text, [](const Problem& p) { return fmt::format("{}", p.*factor); },
+constexpr Field factor_field(const char* help) {
+  return {key.text,
+          [](const Problem& p) { return fmt::format("{}", p.*factor); },
           [](Text text, Problem& p) {
             const std::optional<double> value = trim(text).empty() ? usual : parse_real(trim(text));
             if (!value || !std::isfinite(*value)) throw bad_value(key.text, text, "a number");
@@ -154,7 +162,9 @@ constexpr Field factor_field() {
           [](const Problem& p) {
             return p.*factor == usual ? "" : fmt::format("_{}{}", key.text, p.*factor);
           },
-          feature::kAlphaAndBeta};
+          feature::kAlphaAndBeta,
+          "X",
+          help};
 }
 
 constexpr Field kProblemFields[] = {
@@ -175,21 +185,25 @@ constexpr Field kProblemFields[] = {
     {"epilogue", [](const Problem& p) { return to_string(p.epilogue); },
      [](Text text, Problem& p) { p.epilogue = parse_epilogue(text); }, epilogue_suffix},
 
-    {"groups", groups_text, parse_groups, groups_suffix, feature::kGroups},
+    {"groups", groups_text, parse_groups, groups_suffix, feature::kGroups, "ROWS+ROWS",
+     "Divide M into groups that each have their own B; none for one group"},
     {"weights",
      [](const Problem& p) -> std::string { return p.has_constant_weights() ? "packed" : ""; },
      parse_weights,
      [](const Problem& p) -> std::string { return p.has_constant_weights() ? "_packed" : ""; },
-     feature::kPackedWeights},
+     feature::kPackedWeights, "packed|none",
+     "packed: the weights are constant, and a backend may repack them before timing"},
     {"weights_in",
      [](const Problem& p) -> std::string { return p.weights_in == Input::a ? "a" : "b"; },
      parse_weights_in, [](const Problem& p) -> std::string { return p.a.constant ? "_wA" : ""; },
-     feature::kPackedWeights},
-    leading_dimension_field<"lda", &Problem::a, &Problem::a_view>(),
-    leading_dimension_field<"ldb", &Problem::b, &Problem::b_view>(),
-    leading_dimension_field<"ldc", &Problem::c, &Problem::c_view>(),
-    factor_field<"alpha", &Problem::alpha, 1>(),
-    factor_field<"beta", &Problem::beta, 0>(),
+     feature::kPackedWeights, "a|b",
+     "Which operand holds the weights (default: b, or what the set says)"},
+    leading_dimension_field<"lda", &Problem::a, &Problem::a_view>(
+        "Elements from one stored row of A to the next; +N pads each row by N"),
+    leading_dimension_field<"ldb", &Problem::b, &Problem::b_view>("The same for B"),
+    leading_dimension_field<"ldc", &Problem::c, &Problem::c_view>("The same for C"),
+    factor_field<"alpha", &Problem::alpha, 1>("In C = alpha op(A) op(B) + beta C (default 1)"),
+    factor_field<"beta", &Problem::beta, 0>("In the same (default 0)"),
     {"broadcast",
      [](const Problem& p) -> std::string { return p.a.broadcast   ? "a"
                                                   : p.b.broadcast ? "b"
@@ -198,7 +212,7 @@ constexpr Field kProblemFields[] = {
      [](const Problem& p) -> std::string {
        return p.a.broadcast ? "_bcastA" : p.b.broadcast ? "_bcastB" : "";
      },
-     feature::kBroadcast},
+     feature::kBroadcast, "a|b|none", "The operand that the whole batch shares"},
 };
 
 }  // namespace
@@ -215,6 +229,11 @@ const Field& field_named(std::string_view key) {
   const auto* const field = std::ranges::find(kProblemFields, key, &Field::key);
   if (field == std::end(kProblemFields)) throw Error("a problem has no field {}", key);
   return *field;
+}
+
+const Field* find_setting(std::string_view key) {
+  const auto setting = std::ranges::find(problem_settings(), key, &Field::key);
+  return setting == problem_settings().end() ? nullptr : &*setting;
 }
 
 std::string operand_dtype_names() {

@@ -18,12 +18,15 @@ struct Field {
   void (*parse)(std::string_view text, Problem&);
   std::string (*suffix)(const Problem&);  // Of the name. A setting at its default has none.
   const char* feature = nullptr;          // What a backend must know if there is a suffix.
+  const char* syntax = nullptr;           // Of a setting's option: "X", or its values, as "a|b".
+  const char* help = nullptr;
 };
 
 std::span<const Field> problem_fields();
 // The fields beyond the plain product, which end the table: those that have a feature.
 std::span<const Field> problem_settings();
 const Field& field_named(std::string_view key);
+const Field* find_setting(std::string_view key);  // Null if there is none.
 
 std::string operand_dtype_names();  // "f16, bf16, ...", for messages.
 

@@ -1,6 +1,7 @@
 #include "problems/problem.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -62,7 +63,7 @@ std::string epilogue_conflict(const Problem& p) {
   using enum EpilogueStep::Kind;
   for (const EpilogueStep& step : p.epilogue) {
     if (step.kind == requantize) {
-      if (!is_integer(p.dtype())) return "requantize is for i8";
+      if (!is_integer(p.dtype())) return "requantize is for i8 and u8";
       if (p.has_raw_accumulators()) return "requantize gives i8, not raw accumulators";
       if (&step != &p.epilogue.back()) return "requantize must come last";
     } else if (is_integer(p.dtype()) && step.kind != bias && step.kind != relu) {
@@ -86,13 +87,17 @@ Problem Problem::in_dtype(Dtype dtype, bool raw_accumulators) const {
   return problem;
 }
 
-void Problem::validate() const {
+void Problem::validate_apart_from_types() const {
   validate_sizes(*this);
+  validate_settings(*this);
+}
+
+void Problem::validate() const {
+  validate_apart_from_types();
   if (dtype() == Dtype::i32) throw Error("i32 is a result type, not an operand type");
   if (has_raw_accumulators() && result() != accumulator()) {
     throw Error("{} operands cannot give a result of {}", name_of(dtype()), name_of(result()));
   }
-  validate_settings(*this);
   if (const std::string conflict = dtype_conflict(); !conflict.empty()) throw Error("{}", conflict);
 }
 
@@ -145,8 +150,27 @@ double Problem::parameter_of(const EpilogueStep& step) const {
   return static_cast<float>(127 / (3 * (256.0 * 256 / 12) * std::sqrt(static_cast<double>(k))));
 }
 
-size_t ProblemHash::operator()(const Problem& problem) const {
-  return std::hash<std::string>()(problem.name());
+bool SameRow::operator()(const Problem& one, const Problem& other) const {
+  if (one.weights_in == other.weights_in) return one == other;
+  Problem alike = other;
+  alike.weights_in = one.weights_in;
+  return one == alike;
+}
+
+// An importer calls this for every line of a log, so it does not build the name.
+size_t ProblemHash::operator()(const Problem& p) const {
+  uint64_t hash = 0;
+  const auto mix = [&](auto... values) {
+    ((hash = std::rotl(hash ^ static_cast<uint64_t>(values), 29) * 0x9E3779B97F4A7C15), ...);
+  };
+  const auto bits = [](double value) { return std::bit_cast<uint64_t>(value + 0.0); };
+  mix(p.m, p.n, p.k, p.batch, bits(p.alpha), bits(p.beta));
+  for (const int64_t rows : p.groups) mix(rows);
+  for (const Operand* const x : {&p.a, &p.b, &p.c}) {
+    mix(x->format.type, x->padding << 3 | x->transposed << 2 | x->broadcast << 1 | x->constant);
+  }
+  for (const EpilogueStep& step : p.epilogue) mix(step.kind, bits(step.parameter.value_or(0)));
+  return hash;
 }
 
 }  // namespace kb

@@ -61,6 +61,7 @@ struct Problem {
 
   // Throws Error for sizes outside the limits, and for settings that do not go together.
   void validate() const;
+  void validate_apart_from_types() const;
   std::string dtype_conflict() const;  // Why its settings do not suit its types; or empty.
 
   std::string name() const;
@@ -82,6 +83,13 @@ struct Problem {
   }
 };
 
+// Whether two problems have one name and result type, and so one row in a result. Unlike ==, it
+// ignores weights_in where the weights are not constant.
+struct SameRow {
+  bool operator()(const Problem& one, const Problem& other) const;
+};
+
+// Suits both == and SameRow.
 struct ProblemHash {
   size_t operator()(const Problem& problem) const;
 };
@@ -90,7 +98,8 @@ struct ProblemHash {
 struct Entry {
   Problem problem;
   std::string tag;
-  int64_t count = 1;  // Calls in an imported workload.
+  int64_t count = 1;   // Calls in an imported workload.
+  int64_t layers = 1;  // Distinct weights among those calls.
 };
 
 }  // namespace kb

@@ -26,6 +26,10 @@ struct Listed {
   bool is_calls = false;   // Its count adds to that of an equal problem.
 
   Problem in_dtype(Dtype dtype) const { return entry.problem.in_dtype(dtype, raw); }
+  // Without a dtype, its settings need suit only some.
+  void validate() const {
+    has_dtype ? entry.problem.validate() : entry.problem.validate_apart_from_types();
+  }
 };
 
 struct ProblemSet {
@@ -33,7 +37,9 @@ struct ProblemSet {
   std::string description;
   std::vector<std::string> notices;
   bool is_workload = false;
-  std::vector<Path> files;  // That were read for it.
+  bool is_imported = false;  // Some of it comes from another program's format.
+  double weight_bytes = 0;   // Of the workloads in its files.
+  std::vector<Path> files;   // That were read for it.
 };
 
 inline void check_problem_count(size_t problems) {

@@ -15,19 +15,61 @@ namespace {
 
 constexpr Dtype kDefaultDtypes[] = {Dtype::f16, Dtype::bf16, Dtype::i8, Dtype::f32};
 
+// The options that keep some problems by their layout or name.
+class Filter {
+ public:
+  explicit Filter(const Selection& selection)
+      : layouts_(option_values(selection.variants)), regex_(selection.config_regex) {
+    for (std::string& layout : layouts_) layout = parse_layout(layout);
+    if (!regex_.empty()) matches_ = start_matcher(regex_, "--config_regex");
+  }
+
+  bool keeps(const Problem& problem) const { return has_layout(problem) && has_name(problem); }
+
+  void apply_to(std::vector<Entry>& entries) const {
+    std::erase_if(entries, [&](const Entry& entry) { return !has_layout(entry.problem); });
+    if (entries.empty()) {
+      throw Error(
+          "nothing is selected: no chosen problem has the layout {}; --shape MxNxK:{} adds one",
+          join(layouts_, " or "), layouts_[0]);
+    }
+    const std::string example = entries[0].problem.name();
+    std::erase_if(entries, [&](const Entry& entry) { return !has_name(entry.problem); });
+    if (entries.empty()) {
+      throw Error(
+          "nothing is selected: --config_regex '{}' matches the start of no name, such as {}",
+          regex_, example);
+    }
+  }
+
+ private:
+  bool has_layout(const Problem& problem) const {
+    return layouts_.empty() || std::ranges::count(layouts_, problem.layout()) > 0;
+  }
+  bool has_name(const Problem& problem) const { return !matches_ || matches_(problem.name()); }
+
+  std::vector<std::string> layouts_;
+  std::string regex_;
+  Matcher matches_;
+};
+
 // Turns listed problems into distinct entries, under the options that change a problem.
 class Expansion {
  public:
-  Expansion(const Selection& selection, Selected& selected)
+  Expansion(const Selection& selection, const Filter& filter, Selected& selected)
       : selection_(selection),
+        filter_(filter),
         selected_(selected),
         named_dtypes_(parse_dtypes(selection.dtypes)),
-        epilogue_(parse_epilogue(selection.epilogue)) {
+        epilogue_(parse_epilogue(selection.epilogue)),
+        combinations_(selection.settings.combinations()) {
     if (selection.batch_count) Problem{.batch = *selection.batch_count}.validate();
   }
 
   void add_all(const std::vector<Listed>& problems) {
     const bool named = !named_dtypes_.empty();
+    const auto is_batch = [](const Listed& listed) { return listed.entry.problem.batch > 1; };
+    has_batches_ = !selection_.batch_count && std::ranges::any_of(problems, is_batch);
     for (const Dtype dtype : named ? std::span<const Dtype>(named_dtypes_) : kDefaultDtypes) {
       for (const Listed& listed : problems) {
         if (named || !listed.has_dtype) add(listed, dtype);
@@ -36,6 +78,7 @@ class Expansion {
     for (const Listed& listed : problems) {
       if (!named && listed.has_dtype) add(listed, listed.entry.problem.dtype());
     }
+    if (selected_.alternatives.size() == 1) selected_.alternatives.clear();
   }
 
  private:
@@ -54,16 +97,59 @@ class Expansion {
     if (selection_.batch_count) {
       if (problem.batch != 1) notice("--batch_count replaces the batches in the file");
       problem.batch = *selection_.batch_count;
+      if (problem.batch == 1) problem.a.broadcast = problem.b.broadcast = false;
     }
     if (!selection_.epilogue.empty()) {
       if (!problem.epilogue.empty()) notice("--epilogue replaces the epilogues in the file");
       problem.epilogue = epilogue_;
     }
-    if (const std::string conflict = problem.dtype_conflict(); !conflict.empty() && !was_named) {
-      return notice(fmt::format("{} is left out: {}", name_of(dtype), conflict));
+    const bool is_one_of_dtypes = was_named ? named_dtypes_.size() > 1 : !listed.has_dtype;
+    std::unordered_set<Problem, ProblemHash, SameRow> added;  // Calls must not count twice.
+    for (const Combination& combination : combinations_) {
+      std::optional<Problem> changed = with_settings(problem, combination);
+      if (!changed) continue;
+      if (selected_.is_workload) {
+        add_to_alternative(*changed, is_one_of_dtypes ? name_of(dtype) : "", combination.label);
+      }
+      if (combinations_.size() > 1 && !added.insert(*changed).second) continue;
+      Entry entry = listed.entry;
+      entry.problem = std::move(*changed);
+      merge(std::move(entry), listed.is_calls);
     }
-    problem.validate();
-    merge({std::move(problem), listed.entry.tag, listed.entry.count}, listed.is_calls);
+  }
+
+  // Nothing if the result is left out. A problem that the filter drops anyway is no error.
+  std::optional<Problem> with_settings(const Problem& listed, const Combination& combination) {
+    Problem problem = listed;
+    try {
+      combination.apply_to(problem);
+      for (const auto& [setting, text] : combination.values) {
+        const std::string before = setting->suffix(listed);
+        if (before.empty() || before == setting->suffix(problem)) continue;
+        notice(fmt::format("--{} replaces the values in the file", setting->key));
+      }
+      if (has_batches_ && problem.batch == 1 && (problem.a.broadcast || problem.b.broadcast)) {
+        notice("--broadcast changes only the problems that are batches");
+        problem.a.broadcast = problem.b.broadcast = false;
+      }
+      if (const std::string conflict = problem.dtype_conflict();
+          !conflict.empty() && named_dtypes_.empty()) {
+        notice(fmt::format("{} is left out: {}", name_of(problem.dtype()), conflict));
+        return std::nullopt;
+      }
+      problem.validate();
+      return problem;
+    } catch (const Error& failure) {
+      if (!filter_.keeps(problem)) return std::nullopt;
+      throw Error("{}: {}", listed.name(), failure.what());
+    }
+  }
+
+  void add_to_alternative(const Problem& problem, std::string_view dtype, std::string label) {
+    if (!dtype.empty()) label = fmt::format("{}{}{}", dtype, label.empty() ? "" : ", ", label);
+    std::vector<Alternative>& all = selected_.alternatives;
+    const auto found = std::ranges::find(all, label, &Alternative::label);
+    (found != all.end() ? *found : all.emplace_back(Alternative{label})).problems.insert(problem);
   }
 
   void merge(Entry entry, bool is_calls) {
@@ -74,9 +160,11 @@ class Expansion {
       return check_problem_count(entries.size());
     }
     Known& known = found->second;
-    int64_t& count = entries[known.position].count;
-    count = is_calls && known.is_calls ? checked_count(static_cast<double>(count + entry.count))
-                                       : std::max(count, entry.count);
+    for (int64_t Entry::*const number : {&Entry::count, &Entry::layers}) {
+      int64_t& total = entries[known.position].*number;
+      total = is_calls && known.is_calls ? checked_count(static_cast<double>(total + entry.*number))
+                                         : std::max(total, entry.*number);
+    }
     known.is_calls |= is_calls;
   }
 
@@ -93,10 +181,13 @@ class Expansion {
     bool is_calls;
   };
   const Selection& selection_;
+  const Filter& filter_;
   Selected& selected_;
   std::vector<Dtype> named_dtypes_;
   Epilogue epilogue_;
-  std::unordered_map<Problem, Known, ProblemHash> known_;
+  std::vector<Combination> combinations_;
+  bool has_batches_ = false;  // Among the listed problems.
+  std::unordered_map<Problem, Known, ProblemHash, SameRow> known_;
 };
 
 Shard parse_shard(const std::string& text) {
@@ -108,29 +199,13 @@ Shard parse_shard(const std::string& text) {
   throw Error("--shard: '{}' is not K/N with K from 1 to N, such as 2/4", text);
 }
 
-void filter_entries(std::vector<Entry>& entries, const Selection& selection) {
-  std::vector<std::string> layouts = option_values(selection.variants);
-  for (std::string& layout : layouts) layout = parse_layout(layout);
-  if (!layouts.empty()) {
-    std::erase_if(entries, [&](const Entry& entry) {
-      return std::ranges::count(layouts, entry.problem.layout()) == 0;
-    });
-    if (entries.empty()) {
-      throw Error(
-          "nothing is selected: no chosen problem has the layout {}; --shape MxNxK:{} adds one",
-          join(layouts, " or "), layouts[0]);
-    }
+std::set<std::string> fields_without_option(const Selection& selection) {
+  std::set<std::string> keys;
+  if (selection.dtypes.empty()) keys.insert("dtype");
+  for (const Field& setting : problem_settings()) {
+    if (selection.settings[setting.key].empty()) keys.emplace(setting.key);
   }
-  if (!selection.config_regex.empty()) {
-    const auto matches = start_matcher(selection.config_regex, "--config_regex");
-    const std::string example = entries[0].problem.name();
-    std::erase_if(entries, [&](const Entry& entry) { return !matches(entry.problem.name()); });
-    if (entries.empty()) {
-      throw Error(
-          "nothing is selected: --config_regex '{}' matches the start of no name, such as {}",
-          selection.config_regex, example);
-    }
-  }
+  return keys;
 }
 
 void keep_only(std::vector<Entry>& entries, const std::vector<int64_t>& positions) {
@@ -155,20 +230,25 @@ std::vector<Dtype> parse_dtypes(const std::vector<std::string>& texts) {
   for (const std::string& name : option_values(texts)) {
     const std::optional<Dtype> dtype = find_dtype(lower_case(name));
     if (!dtype || *dtype == Dtype::i32) {
-      throw Error("unknown dtype '{}'; choose from f16, bf16, i8, f32, f64", name);
+      throw Error("unknown dtype '{}'; choose from {}", name, operand_dtype_names());
     }
     if (std::ranges::count(dtypes, *dtype) == 0) dtypes.push_back(*dtype);
   }
-  if (dtypes.empty() && !texts.empty()) throw Error("--dtype needs one of f16, bf16, i8, f32, f64");
+  if (dtypes.empty() && !texts.empty()) {
+    throw Error("--dtype needs one of {}", operand_dtype_names());
+  }
   return dtypes;
 }
 
 Selected select_problems(const Selection& selection) {
   Selected selected{.shard = parse_shard(selection.shard)};
   if (selection.max_kernels.value_or(1) < 1) throw Error("--max_kernels must be at least 1");
-  Expansion expansion(selection, selected);
+  const Filter filter(selection);
+  Expansion expansion(selection, filter, selected);
   ProblemSet listed = gather_problems(selection);
   selected.is_workload = listed.is_workload;
+  selected.weight_bytes = listed.weight_bytes;
+  if (listed.is_imported) selected.imported_fields = fields_without_option(selection);
   selected.files = std::move(listed.files);
   expansion.add_all(listed.problems);
 
@@ -178,7 +258,7 @@ Selected select_problems(const Selection& selection) {
                 join(selected.notices, "; "));
   }
   selected.notices.insert(selected.notices.begin(), listed.notices.begin(), listed.notices.end());
-  filter_entries(entries, selection);
+  filter.apply_to(entries);
   if (selection.max_kernels) keep_only(entries, spread_over_tags(entries, *selection.max_kernels));
 
   Shard& shard = selected.shard;

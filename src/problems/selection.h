@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
-#include "problems/problem.h"
+#include "problems/settings.h"
 #include "support/files.h"
 
 namespace kb {
@@ -25,6 +27,7 @@ struct Selection {
   bool raw_accumulators = false;
   std::optional<int64_t> batch_count;
   std::string epilogue;
+  Settings settings;
   std::string shard;  // "K/N"
 
   bool operator==(const Selection&) const = default;
@@ -37,13 +40,24 @@ struct Shard {
   std::string selection_hash;  // The same in every part of one selection.
 };
 
+// A workload in one of several dtypes or combinations of settings. Its time is a sum of its own.
+struct Alternative {
+  std::string label;  // "bf16, weights packed"
+  std::unordered_set<Problem, ProblemHash, SameRow> problems;
+};
+
 struct Selected {
   std::vector<Entry> entries;        // Valid and distinct, in the order of the output.
   std::vector<int64_t> positions;    // Of each entry in the selection before sharding.
   std::vector<std::string> notices;  // What was left out, merged or approximated.
   bool is_workload = false;          // Counts come from an imported file.
   Shard shard;
-  std::vector<Path> files;  // That were read for it.
+  std::vector<Path> files;                // That were read for it.
+  std::vector<Alternative> alternatives;  // Of a workload, if there are several.
+  double weight_bytes = 0;                // Of a whole workload, before any filter or shard.
+  // The keys of the fields that an importer chose, no option having set them. A later release may
+  // choose otherwise from the same file.
+  std::set<std::string> imported_fields;
 };
 
 // The operand types named in `texts`, in order and once each. Throws Error with the valid choices.

@@ -1,8 +1,10 @@
 #include "problems/shape.h"
 
 #include <algorithm>
+#include <numeric>
 #include <tuple>
 
+#include "problems/fields.h"
 #include "problems/problem_set.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -10,20 +12,34 @@
 namespace kb {
 namespace {
 
+// The items of "{1,2}", or else `text` itself.
+std::vector<std::string> items_of(std::string_view text) {
+  text = trim(text);
+  if (!text.starts_with('{') || !text.ends_with('}')) return {std::string(text)};
+  return split(text.substr(1, text.size() - 2), ", ");
+}
+
 // Empty if `text` is neither a size nor a list of sizes.
 std::vector<int64_t> parse_size_list(std::string_view text) {
-  text = trim(text);
-  std::vector<std::string> pieces = {std::string(text)};
-  if (text.starts_with('{') && text.ends_with('}')) {
-    pieces = split(text.substr(1, text.size() - 2), ", ");
-  }
   std::vector<int64_t> sizes;
-  for (const std::string& piece : pieces) {
-    const std::optional<int64_t> size = parse_size(piece);
+  for (const std::string& item : items_of(text)) {
+    const std::optional<int64_t> size = parse_size(item);
     if (!size) return {};
     sizes.push_back(*size);
   }
   return sizes;
+}
+
+// Sets M from a size or from groups. False if `text` is neither.
+bool parse_rows(std::string_view text, Problem& problem) {
+  problem.groups.clear();
+  if (text.find('+') == std::string_view::npos) {
+    problem.m = parse_size(text).value_or(-1);
+    return problem.m >= 0;
+  }
+  field_named("groups").parse(text, problem);
+  problem.m = std::accumulate(problem.groups.begin(), problem.groups.end(), int64_t{0});
+  return true;
 }
 
 }  // namespace
@@ -58,24 +74,38 @@ std::vector<Problem> parse_shapes(std::string_view text, std::string_view layout
   set_layout(problem, colon == std::string_view::npos ? layout : text.substr(colon + 1));
 
   const std::string sizes_text = lower_case(text.substr(0, colon));
-  std::vector<std::vector<int64_t>> sizes;
-  for (const std::string& part : split(sizes_text, "x")) sizes.push_back(parse_size_list(part));
-  if (sizes.size() != 3 || std::ranges::count(sizes_text, 'x') != 2 ||
-      std::ranges::count(sizes, std::vector<int64_t>()) > 0) {
-    throw Error("'{}' is not a shape such as 512x256x1024 or 512x256x1024:NN (MxNxK:layout)", text);
-  }
+  const auto not_a_shape = [&] {
+    return Error(
+        "'{:.100}' is not a shape such as 512x256x1024, 512x256x1024:NN (MxNxK:layout) or "
+        "5+0+3x96x64 (groups of rows)",
+        text);
+  };
+  const std::vector<std::string> parts = split(sizes_text, "x");
+  if (parts.size() != 3 || std::ranges::count(sizes_text, 'x') != 2) throw not_a_shape();
+  const std::vector<std::string> ms = items_of(parts[0]);
+  const std::vector<int64_t> ns = parse_size_list(parts[1]);
+  const std::vector<int64_t> ks = parse_size_list(parts[2]);
+  if (ms.empty() || ns.empty() || ks.empty()) throw not_a_shape();
+
   std::vector<Problem> problems;
-  for (const int64_t m : sizes[0]) {
-    for (const int64_t n : sizes[1]) {
-      for (const int64_t k : sizes[2]) {
-        std::tie(problem.m, problem.n, problem.k) = std::tie(m, n, k);
-        if (m == 0 || n == 0 || k == 0) throw Error("the shape {} has a size of 0", text);
+  for (const std::string& rows : ms) {
+    if (!parse_rows(rows, problem)) throw not_a_shape();
+    for (const int64_t n : ns) {
+      for (const int64_t k : ks) {
+        std::tie(problem.n, problem.k) = std::tie(n, k);
+        if (problem.m == 0 || n == 0 || k == 0) throw Error("the shape {} has a size of 0", text);
         problems.push_back(problem);
         check_problem_count(problems.size());
       }
     }
   }
   return problems;
+}
+
+std::string shape_text(const Problem& problem) {
+  return fmt::format("{}x{}x{}:{}",
+                     field_named(problem.groups.empty() ? "M" : "groups").text(problem), problem.n,
+                     problem.k, problem.layout());
 }
 
 }  // namespace kb

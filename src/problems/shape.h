@@ -20,7 +20,8 @@ std::string parse_layout(std::string_view text);
 void set_layout(Problem& problem, std::string_view layout);
 
 // "MxNxK" or "MxNxK:TN". A size may be a list, as in "4096x{1,2,4}x4096": that gives every
-// combination, the last size changing fastest. Throws Error.
+// combination, the last size changing fastest. M may be groups, as in "5+0+3x96x64". Throws Error.
 std::vector<Problem> parse_shapes(std::string_view text, std::string_view layout = kDefaultLayout);
+std::string shape_text(const Problem& problem);
 
 }  // namespace kb

@@ -7,6 +7,7 @@
 #include "problems/import/import.h"
 #include "problems/pattern.h"
 #include "problems/shape.h"
+#include "problems/weights.h"
 #include "support/escape.h"
 #include "support/text.h"
 
@@ -19,6 +20,14 @@ struct ChosenTags {
   TagSet of_files;
   TagSet built_in;
 };
+
+std::optional<Input> named_weights(const Selection& selection) {
+  const Combination first = selection.settings.combinations().front();
+  if (!first.sets("weights_in")) return std::nullopt;
+  Problem problem;
+  first.apply_to(problem);
+  return problem.weights_in;
+}
 
 ProblemSet import_files(const Selection& selection) {
   ImportOptions options{.column_major = selection.column_major,
@@ -36,6 +45,11 @@ ProblemSet import_files(const Selection& selection) {
     has_model |= format == ImportFormat::model_config;
     has_table |= format == ImportFormat::csv || format == ImportFormat::rocm_results;
     all.is_workload |= set.is_workload;
+    all.is_imported |= set.is_imported;
+    if (set.is_workload) {
+      all.weight_bytes +=
+          weight_bytes(set.problems, parse_dtypes(selection.dtypes), named_weights(selection));
+    }
     std::ranges::move(set.problems, std::back_inserter(all.problems));
     std::ranges::move(set.notices, std::back_inserter(all.notices));
     std::ranges::move(set.files, std::back_inserter(all.files));
@@ -105,23 +119,21 @@ std::vector<std::string> option_values(const std::vector<std::string>& texts) {
 }
 
 ProblemSet gather_problems(const Selection& selection) {
-  ProblemSet files = import_files(selection);
+  ProblemSet all = import_files(selection);
   TagSet file_tags;
-  for (const Listed& listed : files.problems) file_tags.insert(listed.entry.tag);
+  for (const Listed& listed : all.problems) file_tags.insert(listed.entry.tag);
   ChosenTags chosen = choose_tags(selection, file_tags);
   const bool names_nothing = selection.tags.empty() && selection.tag_regex.empty() &&
                              selection.shapes.empty() && selection.problem_files.empty();
 
-  ProblemSet all{.notices = std::move(files.notices),
-                 .is_workload = files.is_workload,
-                 .files = std::move(files.files)};
+  std::vector<Listed> of_files = std::exchange(all.problems, {});
   for (const auto& [tag, set] : catalogue()) {
     const bool by_default = names_nothing && (tag == "square" || !selection.config_regex.empty());
     if (by_default || chosen.built_in.contains(tag)) {
       all.problems.insert(all.problems.end(), set.problems.begin(), set.problems.end());
     }
   }
-  for (Listed& listed : files.problems) {
+  for (Listed& listed : of_files) {
     if (chosen.of_files.empty() || chosen.of_files.contains(listed.entry.tag)) {
       all.problems.push_back(std::move(listed));
     }

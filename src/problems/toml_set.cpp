@@ -1,7 +1,9 @@
 #include "problems/toml_set.h"
 
 #include <sstream>
+#include <unordered_set>
 
+#include "problems/settings.h"
 #include "problems/shape.h"
 #include "problems/spelling.h"
 #include "support/text.h"
@@ -18,6 +20,8 @@ struct ShapeGroup {
   Listed common;
   std::vector<std::string> layouts = {std::string(kDefaultLayout)};
   std::vector<Dtype> dtypes;
+  Settings settings;
+  std::optional<int64_t> layers;
 };
 
 template <class Value>
@@ -36,8 +40,8 @@ std::vector<const toml::node*> one_or_many(const toml::node& node, std::string_v
 
 Dtype operand_dtype(const std::string& name) {
   const std::optional<SpelledDtype> found = find_spelled_dtype(lower_case(trim(name)));
-  if (found && !found->is_unsigned && found->dtype != Dtype::i32) return found->dtype;
-  throw Error("unknown dtype '{}'; choose from f16, bf16, i8, f32, f64", name);
+  if (found && found->dtype != Dtype::i32) return found->dtype;
+  throw Error("unknown dtype '{}'; choose from {}", name, operand_dtype_names());
 }
 
 class SetReader {
@@ -107,17 +111,26 @@ class SetReader {
     } else if (key == "count") {
       entry.count = checked_count(static_cast<double>(integer()));
       set.is_workload = true;
+    } else if (key == "layers") {
+      group.layers = checked_count(static_cast<double>(integer()));
+    } else if (const Field* const setting = find_setting(key)) {
+      group.settings[key] = setting_values(*setting, node);
+      group.settings.combinations();  // So that a bad value is reported with its own line.
     } else {
+      std::string settings;
+      for (const Field& known : problem_settings()) settings.append(known.key) += ", ";
       throw Error(
           "unknown key '{}'; the keys are version, description, tag, shapes, layouts, dtypes, "
-          "raw_accumulators, batch, epilogue, count and, at the top, [[problems]]",
-          key);
+          "raw_accumulators, batch, epilogue, {}count, layers and, at the top, [[problems]]",
+          key, settings);
     }
   }
 
   void add_shapes(const std::vector<const toml::node*>& shapes, const ShapeGroup& group) {
     Listed listed = group.common;
     listed.has_dtype = !group.dtypes.empty();
+    listed.entry.layers = group.layers.value_or(listed.entry.count);
+    const std::vector<Combination> combinations = group.settings.combinations();
     for (const Dtype dtype : listed.has_dtype ? group.dtypes : std::vector{Dtype::f32}) {
       for (const std::string& layout : group.layouts) {
         for (const toml::node* const shape : shapes) {
@@ -125,20 +138,31 @@ class SetReader {
           const auto text = value_of<std::string>(*shape, "a shape", "text: \"512x256x1024\"");
           const bool has_own_layout = text.find(':') != std::string::npos;
           if (has_own_layout && &layout != &group.layouts.front()) continue;
-          for (const Problem& sizes : parse_shapes(text, layout)) add(listed, sizes, dtype, group);
+          for (const Problem& sizes : parse_shapes(text, layout)) {
+            add(listed, sizes.in_dtype(dtype, listed.raw), combinations);
+          }
         }
       }
     }
   }
 
-  void add(Listed listed, const Problem& sizes, Dtype dtype, const ShapeGroup& group) {
-    listed.entry.problem = sizes;
-    listed.entry.problem.batch = group.common.entry.problem.batch;
-    listed.entry.problem.epilogue = group.common.entry.problem.epilogue;
-    listed.entry.problem = listed.in_dtype(dtype);
-    if (listed.has_dtype) listed.entry.problem.validate();
-    set.problems.push_back(std::move(listed));
-    check_problem_count(set.problems.size());
+  void add(Listed listed, Problem sizes, const std::vector<Combination>& combinations) {
+    Problem& problem = listed.entry.problem;
+    sizes.batch = problem.batch;
+    sizes.epilogue = problem.epilogue;
+    std::unordered_set<Problem, ProblemHash, SameRow> added;  // Calls must not count twice.
+    for (const Combination& combination : combinations) {
+      problem = sizes;
+      try {
+        combination.apply_to(problem);
+        listed.validate();
+      } catch (const Error& failure) {
+        throw Error("{}: {}", shape_text(sizes), failure.what());
+      }
+      if (combinations.size() > 1 && !added.insert(problem).second) continue;
+      set.problems.push_back(listed);
+      check_problem_count(set.problems.size());
+    }
   }
 
   bool one_dtype_;
@@ -151,7 +175,40 @@ std::string toml_string(const std::string& text) {
   return quoted.str();
 }
 
+// The keys that differ from their defaults. Groups are part of the shape.
+std::string setting_keys(const Problem& problem) {
+  std::string keys;
+  for (const Field& setting : problem_settings()) {
+    const bool differs = setting.key == "weights_in" ? problem.weights_in == Input::a
+                                                     : !setting.suffix(problem).empty();
+    if (!differs || setting.key == "groups") continue;
+    const std::string text = setting.text(problem);
+    keys += fmt::format("{} = {}\n", setting.key, parse_real(text) ? text : toml_string(text));
+  }
+  return keys;
+}
+
 }  // namespace
+
+std::vector<std::string> setting_values(const Field& setting, const toml::node& node) {
+  std::vector<std::string> values;
+  for (const toml::node* const one : one_or_many(node, setting.key)) {
+    if (one->is_floating_point()) {
+      values.push_back(fmt::format("{}", one->value_or(0.0)));
+    } else if (one->is_integer()) {
+      values.push_back(std::to_string(one->value_or(int64_t{0})));
+      // TOML reads +16 as 16, which is another leading dimension.
+      const size_t width = one->source().end.column - one->source().begin.column;
+      if (setting.key.starts_with("ld") && width != values.back().size()) {
+        throw Error("{0} must be plain digits, or in quotes: {0} = \"+{1}\" pads each row by {1}",
+                    setting.key, values.back());
+      }
+    } else {
+      values.push_back(value_of<std::string>(*one, setting.key, "a number, or text in quotes"));
+    }
+  }
+  return values;
+}
 
 ProblemSet read_toml_set(std::string_view text, const Path& file, bool one_dtype) {
   SetReader reader(one_dtype);
@@ -187,7 +244,7 @@ std::string toml_set_text(std::span<const Entry> entries, bool with_counts) {
     text += wraps ? ",\n]\n" : "]\n";
     shapes.clear();
   };
-  for (const auto& [problem, tag, count] : entries) {
+  for (const auto& [problem, tag, count, layers] : entries) {
     std::string own_keys =
         fmt::format("tag = {}\ndtype = \"{}\"\n", toml_string(tag), name_of(problem.dtype()));
     if (problem.has_raw_accumulators()) own_keys += "raw_accumulators = true\n";
@@ -195,11 +252,12 @@ std::string toml_set_text(std::span<const Entry> entries, bool with_counts) {
     if (!problem.epilogue.empty()) {
       own_keys += fmt::format("epilogue = \"{}\"\n", to_string(problem.epilogue));
     }
+    own_keys += setting_keys(problem);
     if (with_counts) own_keys += fmt::format("count = {}\n", count);
+    if (with_counts && layers != count) own_keys += fmt::format("layers = {}\n", layers);
     if (own_keys != keys) end_group();
     keys = std::move(own_keys);
-    shapes.push_back(
-        fmt::format("\"{}x{}x{}:{}\"", problem.m, problem.n, problem.k, problem.layout()));
+    shapes.push_back('"' + shape_text(problem) + '"');
   }
   end_group();
   return text;

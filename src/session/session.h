@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "backends/spec.h"
@@ -24,6 +25,9 @@ struct Session {
   // No problem is begun, or measured again, that is expected to end later than this after the
   // start.
   std::optional<double> budget_seconds;
+  // The CSV columns whose values a default or an importer chose, and no option or set: "cache",
+  // "dtype" and the keys of settings. A later release may choose otherwise.
+  std::set<std::string> defaulted;
 };
 
 struct SessionResult {

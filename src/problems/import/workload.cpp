@@ -155,10 +155,12 @@ ProblemSet Workload::finish(std::string_view format_name) && {
       details.begin(),
       fmt::format("{} ({}): took {} of {}, skipped {:.0f}", file_name, format_name,
                   calls_text(calls), counted(std::ssize(distinct), "distinct GEMM"), skipped));
+  for (Listed& listed : problems_) listed.entry.layers = listed.entry.count;
   const bool is_workload = repeats_are_calls || calls > static_cast<double>(problems_.size());
   return {.problems = std::move(problems_),
           .notices = std::move(details),
           .is_workload = is_workload,
+          .is_imported = true,
           .files = std::move(nested_files)};
 }
 

@@ -1,0 +1,66 @@
+#include "problems/weights.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <unordered_map>
+
+namespace kb {
+namespace {
+
+using WeightShape = std::array<int64_t, 3>;
+
+double elements_of(const WeightShape& shape) { return 1.0 * shape[0] * shape[1] * shape[2]; }
+
+// A batch with a matrix for each product, as in attention, multiplies activations alone.
+std::optional<WeightShape> weight_shape(const Problem& p) {
+  const Operand& weights = p.input(p.weights_in);
+  if (p.batch > 1 && !weights.broadcast && !weights.constant) return std::nullopt;
+  return WeightShape{p.view(p.weights_in).matrices, p.k, p.weights_in == Input::a ? p.m : p.n};
+}
+
+}  // namespace
+
+double weight_bytes(std::span<const Listed> problems, std::span<const Dtype> dtypes,
+                    std::optional<Input> weights_in) {
+  std::unordered_map<Problem, double, ProblemHash> layers;  // Of one problem under all its tags.
+  std::map<WeightShape, double> bytes;
+  for (const Listed& listed : problems) {
+    Problem problem = listed.entry.problem;
+    problem.weights_in = weights_in.value_or(problem.weights_in);
+    const std::optional<WeightShape> shape = weight_shape(problem);
+    if (!shape) continue;
+    const Dtype dtype = dtypes.empty() ? problem.dtype() : std::ranges::max(dtypes, {}, size_of);
+    const double matrices = layers[problem] += static_cast<double>(listed.entry.layers);
+    double& most = bytes[*shape];
+    most = std::max(most, matrices * elements_of(*shape) * static_cast<double>(size_of(dtype)));
+  }
+  double total = 0;
+  for (const auto& [shape, most] : bytes) total += most;
+  return total;
+}
+
+void estimate_layers(std::span<Listed> problems) {
+  constexpr double kLarge = 1.0 / 8;  // Of the largest. Smaller ones may be a program's set-up.
+  std::map<WeightShape, double> calls;
+  double largest = 0;
+  for (const Listed& listed : problems) {
+    if (const std::optional<WeightShape> shape = weight_shape(listed.entry.problem)) {
+      calls[*shape] += static_cast<double>(listed.entry.count);
+      largest = std::max(largest, elements_of(*shape));
+    }
+  }
+  double passes = HUGE_VAL;
+  for (const auto& [shape, count] : calls) {
+    if (elements_of(shape) >= kLarge * largest) passes = std::min(passes, count);
+  }
+  for (Listed& listed : problems) {
+    const std::optional<WeightShape> shape = weight_shape(listed.entry.problem);
+    const double layers = shape ? std::round(calls[*shape] / passes) : 1;
+    listed.entry.layers =
+        static_cast<int64_t>(std::clamp(layers, 1.0, static_cast<double>(listed.entry.count)));
+  }
+}
+
+}  // namespace kb
