@@ -1,2 +1,2 @@
-add_layer(analysis USES kb_records)
+add_layer(analysis USES kb_history)
 add_subdirectory(report)

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "analysis/change.h"
-#include "analysis/history.h"
 #include "analysis/row_matching.h"
+#include "history/history.h"
 #include "support/verdict.h"
 
 namespace kb {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/history.h"
+#include "history/history.h"
 
 namespace kb {
 

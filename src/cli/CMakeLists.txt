@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kernel-bench ${sources})
 set_target_properties(kernel-bench PROPERTIES UNITY_BUILD ON)
 target_compile_options(kernel-bench PRIVATE -O1)  # Nothing here is hot, and CLI11 is slow to compile.
-target_link_libraries(kernel-bench PRIVATE kb_sweep CLI11::CLI11)
+target_link_libraries(kernel-bench PRIVATE kb_ablation kb_sweep CLI11::CLI11)
 
 string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
 get_directory_property(options COMPILE_OPTIONS)

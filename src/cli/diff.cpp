@@ -6,8 +6,8 @@
 #include <set>
 
 #include "analysis/diff_text.h"
-#include "analysis/history.h"
 #include "cli/command.h"
+#include "history/history.h"
 #include "support/error.h"
 #include "support/text.h"
 

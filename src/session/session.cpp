@@ -8,7 +8,7 @@
 #include "measure/peak_store.h"
 #include "records/result_csv.h"
 #include "records/timestamp.h"
-#include "session/circumstances.h"
+#include "session/provenance.h"
 #include "session/row_maker.h"
 #include "support/process.h"
 #include "support/text.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "analysis/kept_code.h"
+#include "history/kept_code.h"
 #include "records/identity.h"
 #include "support/process.h"
 

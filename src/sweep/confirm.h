@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/baseline.h"
 #include "analysis/diff.h"
+#include "history/baseline.h"
 #include "sweep/sweep.h"
 
 namespace kb {

@@ -6,7 +6,8 @@
 #include <map>
 #include <tuple>
 
-#include "records/result_csv.h"
+#include "analysis/first_appearance.h"
+#include "records/identity.h"
 
 namespace kb {
 namespace {

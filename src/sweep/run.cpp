@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/kept_code.h"
+#include "history/kept_code.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "sweep/confirm.h"

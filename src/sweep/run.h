@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analysis/expectation.h"
-#include "analysis/history_writer.h"
+#include "history/history_writer.h"
 #include "sweep/sweep.h"
 
 namespace kb {

@@ -1,10 +1,10 @@
 #include <cmath>
 #include <random>
 
-#include "analysis/baseline.h"
 #include "analysis/expectation.h"
-#include "analysis/history_writer.h"
+#include "analysis/first_appearance.h"
 #include "analysis/trend.h"
+#include "history/history_writer.h"
 #include "sample_rows.h"
 
 namespace kb {

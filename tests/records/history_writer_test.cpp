@@ -1,4 +1,4 @@
-#include "analysis/history_writer.h"
+#include "history/history_writer.h"
 
 #include "program.h"
 

@@ -1,5 +1,5 @@
-#include "analysis/baseline.h"
 #include "analysis/trend.h"
+#include "history/baseline.h"
 #include "sample_rows.h"
 
 namespace kb {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "analysis/history.h"
 #include "analysis/report/charts.h"
 #include "analysis/report/text_width.h"
+#include "history/history.h"
 #include "program.h"
 #include "records/result_csv.h"
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/history.h"
 #include "analysis/trend.h"
+#include "history/history.h"
 
 namespace kb {
 

@@ -1,4 +1,4 @@
-#include "analysis/history.h"
+#include "history/history.h"
 
 #include <algorithm>
 

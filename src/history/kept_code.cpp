@@ -1,4 +1,4 @@
-#include "analysis/kept_code.h"
+#include "history/kept_code.h"
 
 #include "support/error.h"
 #include "support/hash.h"

@@ -1,4 +1,4 @@
-#include "session/circumstances.h"
+#include "session/provenance.h"
 
 #include <algorithm>
 #include <set>

@@ -1,11 +1,11 @@
-#include "analysis/history_writer.h"
+#include "history/history_writer.h"
 
 #include <fcntl.h>
 
 #include <algorithm>
 #include <set>
 
-#include "analysis/kept_code.h"
+#include "history/kept_code.h"
 #include "records/timestamp.h"
 #include "support/error.h"
 #include "support/hash.h"

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "analysis/history.h"
+#include "history/history.h"
 
 // Copies of the program and libraries behind a baseline, so that a later suspect can take turns
 // with the very code that it is judged against.

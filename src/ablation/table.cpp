@@ -1,4 +1,4 @@
-#include "cli/ablate_table.h"
+#include "ablation/table.h"
 
 #include <fmt/core.h>
 
@@ -18,10 +18,10 @@ std::string flag_effect(std::span<const FlagOutcomes> problems, size_t build) {
   std::vector<Estimate> changes;
   bool identical = true;
   for (const FlagOutcomes& outcomes : problems) {
-    const auto& [twin, row] = outcomes[build];
+    const auto& [measured_build, row] = outcomes[build];
     if (row.status != Status::ok) return std::string(name_of(row.status));
     changes.emplace_back();
-    if (twin == 0) continue;
+    if (measured_build == 0) continue;
     if (!row.speedup) return "no baseline";
     identical = false;
     changes.back() = -row.speedup_estimate().value();
@@ -42,15 +42,13 @@ std::string flag_time(const FlagOutcomes& outcomes, size_t build) {
 std::string flag_error(const FlagOutcomes& outcomes, size_t build) {
   const std::optional<double> first = outcomes[0].row.rms_error;
   const std::optional<double> error = outcomes[build].row.rms_error;
-  if (!error || (build > 0 && outcomes[build].twin == 0)) return "";
+  if (!error || (build > 0 && outcomes[build].measured_build == 0)) return "";
   if (build == 0 || !first || (*first == 0 && *error != 0)) return fmt::format("{:.2e}", *error);
   return *error == *first ? "same" : fmt::format("{:+.1f}%", 100 * (*error / *first - 1));
 }
 
-}  // namespace
-
-std::string ablation_table(const std::vector<std::string>& flags, const FlagSeries& added,
-                           const FlagSeries& dropped) {
+std::string flag_table(const std::vector<std::string>& flags, const FlagSeries& added,
+                       const FlagSeries& dropped) {
   constexpr Table::Align right = Table::Align::right;
   Table table({{"problem"},
                {"flag"},
@@ -72,6 +70,20 @@ std::string ablation_table(const std::vector<std::string>& flags, const FlagSeri
                flag_effect(added.outcomes, build), "", flag_effect(dropped.outcomes, build), ""});
   }
   return table.text();
+}
+
+}  // namespace
+
+std::string ablation_text(const Ablation& ablation) {
+  std::string text =
+      fmt::format("\n{}, on top of {}\n\n{}\n", ablation.compiler, ablation.base_flags,
+                  flag_table(ablation.flags, ablation.added, ablation.dropped));
+  for (const ResultRow& row : ablation.rows) {
+    if (row.status == Status::ok) continue;
+    text += fmt::format("{} with '{}': {}: {}\n", row.name(), row.backend, name_of(row.status),
+                        row.note);
+  }
+  return text;
 }
 
 }  // namespace kb

@@ -1,0 +1,1 @@
+add_layer(ablation USES kb_session)

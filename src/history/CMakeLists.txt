@@ -1,0 +1,1 @@
+add_layer(history USES kb_records)
