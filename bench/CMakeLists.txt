@@ -2,7 +2,7 @@ find_library(PROBE_DNNL_LIBRARY dnnl)
 if(PROBE_DNNL_LIBRARY)
   add_library(probe MODULE probe.cpp)
   set_target_properties(probe PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-  target_include_directories(probe PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(probe PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(probe PRIVATE ${PROBE_DNNL_LIBRARY} OpenMP::OpenMP_CXX)
 endif()
 

@@ -11,6 +11,8 @@
 #include <sstream>
 #include <string>
 
+#include "runtime/team.h"
+
 namespace {
 
 double spin_seconds = 0;
@@ -48,14 +50,13 @@ const char* prepare(const kb_problem*, kb_prepared*) {
 
 // The order of the additions keeps a compiler from using vectors.
 void multiply_in_scalars(const kb_problem& p, const float* a, const float* b, float* c) {
-#pragma omp parallel for schedule(static)
-  for (int64_t i = 0; i < p.m; ++i) {
+  kb::for_each_on_team(omp_get_max_threads(), p.m, [=](int64_t i, int) {
     for (int64_t j = 0; j < p.n; ++j) {
-      float sum = 0;
-      for (int64_t k = 0; k < p.k; ++k) sum += a[i * p.k + k] * b[k * p.n + j];
-      c[i * p.n + j] = sum;
+      float accumulator = 0;
+      for (int64_t k = 0; k < p.k; ++k) accumulator += a[i * p.k + k] * b[k * p.n + j];
+      c[i * p.n + j] = accumulator;
     }
-  }
+  });
 }
 
 void run(const kb_problem* p, const kb_operands* operands, void*) {

@@ -3,10 +3,9 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <future>
-#include <vector>
 
 #include "machine/machine.h"
+#include "support/parallel.h"
 
 namespace kb {
 
@@ -27,14 +26,10 @@ void share_work(std::span<const int> cpus, int64_t bytes,
   constexpr int64_t kBytesPerThread = 2 << 20;
   const int64_t parts = std::min(std::ssize(cpus), bytes / kBytesPerThread);
   if (parts <= 1) return work(0, 1);
-  std::vector<std::future<void>> running(parts);
-  for (int64_t part = 0; part < parts; ++part) {
-    running[part] = std::async(std::launch::async, [&, part] {
-      confine_to(cpus.subspan(part, 1));
-      work(part, parts);
-    });
-  }
-  for (std::future<void>& part : running) part.get();
+  for_each_in_parallel(parts, parts, [&](int64_t part) {
+    confine_to(cpus.subspan(part, 1));
+    work(part, parts);
+  });
 }
 
 }  // namespace kb

@@ -12,8 +12,8 @@ std::span<const int> cpus_for(int threads);
 // Lets a thread, and those that it starts, run on `cpus` alone. Thread 0 is the calling one.
 void confine_to(std::span<const int> cpus, int thread = 0);
 
-// Calls work(part, parts) for every part, side by side where `bytes` make that worthwhile. Not on
-// OpenMP, whose idle threads would then spin beside those of a library that has its own.
+// For untimed work: calls work(part, parts) for every part, each on a CPU of its own where `bytes`
+// make that worthwhile.
 void share_work(std::span<const int> cpus, int64_t bytes,
                 const std::function<void(int64_t part, int64_t parts)>& work);
 

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cctype>
 #include <cerrno>
 #include <chrono>
@@ -14,11 +13,11 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <thread>
 
 #include "backends/common/compiler.h"
 #include "machine/machine.h"
 #include "support/hash.h"
+#include "support/parallel.h"
 #include "support/text.h"
 
 namespace kb {
@@ -143,28 +142,16 @@ const std::string& cpu_identity() {
 }
 
 void compile_each(size_t count, const std::function<void(size_t)>& compile) {
-  std::atomic<size_t> next = 0;
-  std::exception_ptr failure;
-  std::once_flag failed;
-  const auto work = [&] {
-    for (size_t index = next++; index < count; index = next++) {
-      try {
-        compile(index);
-      } catch (const CompileError&) {
-        continue;
-      } catch (...) {
-        std::call_once(failed, [&] { failure = std::current_exception(); });
-        return;
-      }
-    }
-  };
   constexpr int64_t kBytesPerCompiler = 512 << 20;
-  const int64_t team =
+  const int64_t threads =
       std::min<int64_t>(this_machine().cores, available_memory() / kBytesPerCompiler);
-  std::vector<std::thread> threads(std::max<int64_t>(1, team));
-  for (std::thread& thread : threads) thread = std::thread(work);
-  for (std::thread& thread : threads) thread.join();
-  if (failure) std::rethrow_exception(failure);
+  for_each_in_parallel(threads, static_cast<int64_t>(count), [&](int64_t index) {
+    try {
+      compile(index);
+    } catch (const CompileError&) {
+      // prepare() meets it again, and gives it to the row.
+    }
+  });
 }
 
 void require_writable_folders(const BackendSetup& setup) {
