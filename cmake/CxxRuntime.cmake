@@ -12,7 +12,15 @@ function(header_library target header)
 endfunction()
 
 # From fmt 11, fmt/core.h has fmt::format only on request.
-header_library(fmt::fmt fmt/format.h FMT_HEADER_ONLY FMT_DEPRECATED_HEAVY_CORE)
+header_library(fmt_headers fmt/format.h FMT_DEPRECATED_HEAVY_CORE)
+# Used header-only, fmt costs every file two seconds. So one file emits all that fmt would export.
+file(CONFIGURE OUTPUT fmt.cpp CONTENT
+  "#define FMT_HEADER_ONLY\n#define FMT_API __attribute__((used))\n#include <fmt/format.h>\n")
+add_library(fmt STATIC ${PROJECT_BINARY_DIR}/fmt.cpp)
+target_link_libraries(fmt PUBLIC fmt_headers)
+# Clang would emit an inline destructor under only one of its two names.
+target_compile_options(fmt PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -mno-constructor-aliases>")
+add_library(fmt::fmt ALIAS fmt)
 
 header_library(toml_headers toml++/toml.h TOML_HEADER_ONLY=0)
 file(CONFIGURE OUTPUT toml.cpp CONTENT "#define TOML_IMPLEMENTATION\n#include <toml++/toml.h>\n")

@@ -1,1 +1,1 @@
-add_layer(ablation USES kb_session)
+add_layer(ablation NOT_HOT USES kb_session)

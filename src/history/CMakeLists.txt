@@ -1,1 +1,1 @@
-add_layer(history USES kb_records)
+add_layer(history NOT_HOT USES kb_records)

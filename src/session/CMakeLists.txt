@@ -1,1 +1,1 @@
-add_layer(session USES kb_measure kb_records)
+add_layer(session NOT_HOT USES kb_measure kb_records)

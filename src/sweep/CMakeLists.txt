@@ -1,1 +1,1 @@
-add_layer(sweep USES kb_session kb_analysis)
+add_layer(sweep NOT_HOT USES kb_session kb_analysis)
