@@ -31,7 +31,7 @@ std::string lacking_cpu_flags(std::vector<std::string> flags) {
 }
 
 ExpectationResult at_least(double bound, const Estimate& found, std::string_view unit) {
-  const std::string text = fmt::format("found {:.4g}{} ({:.4g} to {:.4g})", found.figure(), unit,
+  const std::string text = fmt::format("found {:.4g}{} ({:.4g} to {:.4g})", found.point(), unit,
                                        found.low(), found.high());
   const Estimate shortfall = Estimate{std::log(bound)} - found;
   if (shortfall.value <= 0) return {Outcome::met, text};

@@ -106,7 +106,7 @@ std::string speedup_summary(std::span<const ResultRow> rows, double threshold_pe
     }
     if (speedups.empty()) continue;
     const Estimate mean = mean_of(speedups);
-    table.add({label, speedup_text(mean.figure(), mean.low(), mean.high()),
+    table.add({label, speedup_text(mean.point(), mean.low(), mean.high()),
                std::string(name_of(judge_change(-mean, threshold_percent, 1))),
                std::to_string(tally[faster]), std::to_string(tally[same]),
                std::to_string(tally[slower]), std::to_string(tally[inconclusive])});

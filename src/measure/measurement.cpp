@@ -15,7 +15,7 @@ std::vector<double> hiccups_in(const Rounds& rounds) {
   constexpr double kLeastSeconds = 200e-6;
   constexpr double kLeastShare = 1;
   std::vector<double> excesses;
-  const double usual = estimate_time(rounds).figure();
+  const double usual = estimate_time(rounds).point();
   for (const Sample& sample : all_samples(rounds)) {
     const double excess = (sample.seconds - usual) * static_cast<double>(sample.calls);
     if (excess > kLeastSeconds && sample.seconds > (1 + kLeastShare) * usual) {
@@ -105,7 +105,7 @@ std::vector<Measurement> summarise(const Contest& contest, const KeptSamples& ke
     }
     // A longer call is bound by arithmetic or memory, wherever its threads lie.
     const double latency = median_core_latency(all_samples(rounds));
-    if (latency > 0 && m.seconds.figure() <= kLongestQuietCall) m.core_latency_seconds = latency;
+    if (latency > 0 && m.seconds.point() <= kLongestQuietCall) m.core_latency_seconds = latency;
     if (beside == nullptr) continue;
 
     m.control = control->name();

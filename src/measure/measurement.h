@@ -11,7 +11,7 @@
 
 namespace kb {
 
-// One problem on one backend. The figures are there only if the outcome is ok, and describe the
+// One problem on one backend. The numbers are there only if the outcome is ok, and describe the
 // kept samples.
 struct Measurement {
   Reply outcome;

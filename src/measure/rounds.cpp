@@ -41,7 +41,7 @@ void share_suspicion(KeptSamples& kept, size_t backends) {
     const SlowTurns known = kept.slow_turns[sure];
     for (size_t other = 0; other < backends && known.share_dropped > 0; ++other) {
       if (kept.slow_turns[other].share_dropped > 0) continue;
-      const double ratio = estimate_ratio(kept.rounds[other], kept.rounds[sure]).figure();
+      const double ratio = estimate_ratio(kept.rounds[other], kept.rounds[sure]).point();
       if (ratio > 1.02 && ratio < 1.05 * known.slowdown) {
         kept.slow_turns[other] = {true, 0, known.slowdown};
       }

@@ -32,7 +32,7 @@ int64_t worker_bytes(const Problem& problem, std::span<const BackendSpec> backen
   return pool + pool / 8 + CheckedGemm::other_bytes_needed(problem) + (24 << 20);
 }
 
-// Of the figure that a verdict will rest on; the most of any backend.
+// The widest interval, over the backends, of the estimate that a verdict will rest on.
 double most_noise(const std::vector<Measurement>& measurements) {
   const bool is_paired =
       std::ranges::any_of(measurements, [](const Measurement& m) { return m.speedup.has_value(); });

@@ -32,7 +32,7 @@ ResultRow measured_row(ResultRow row, const Measurement& measurement,
   }
   if (row.status != Status::ok) return row;
   if (const auto impossible =
-          beyond_speed_limit(row.entry.problem, *provenance.peaks, measurement.seconds.figure(),
+          beyond_speed_limit(row.entry.problem, *provenance.peaks, measurement.seconds.point(),
                              row.threads.value_or(1), may_have_matrix_units(row.target))) {
     row.status = Status::wrong;
     row.note = *impossible;
@@ -42,7 +42,7 @@ ResultRow measured_row(ResultRow row, const Measurement& measurement,
   const Cache cache = find_cache(row.cache).value();
   if (cache != Cache::hot) row.pool_bytes = outcome.pool_bytes;
   row.mean_microseconds = measurement.mean_seconds * 1e6;
-  row.median_microseconds = measurement.seconds.figure() * 1e6;
+  row.median_microseconds = measurement.seconds.point() * 1e6;
   row.min_microseconds = measurement.min_seconds * 1e6;
   row.tail_microseconds = measurement.tail_seconds * 1e6;
   row.samples = measurement.samples;
@@ -57,20 +57,20 @@ ResultRow measured_row(ResultRow row, const Measurement& measurement,
   // The peaks are those of the run's thread count.
   if (const auto ideal = provenance.peaks->roofline_seconds(row.entry.problem, cache);
       ideal && std::to_string(*row.threads) == provenance.settings.at("threads")) {
-    row.roofline_percent = 100 * *ideal / measurement.seconds.figure();
+    row.roofline_percent = 100 * *ideal / measurement.seconds.point();
   }
   if (const auto& speedup = measurement.speedup) {
-    row.speedup = speedup->figure();
+    row.speedup = speedup->point();
     row.speedup_low = speedup->low();
     row.speedup_high = speedup->high();
   }
   if (const auto& cycles = measurement.cycles) {
-    row.cycles = cycles->figure();
+    row.cycles = cycles->point();
     row.cycles_noise_percent = cycles->noise_percent();
   }
   if (const auto& ratio = measurement.control_ratio) {
     row.control = measurement.control;
-    row.control_ratio = ratio->figure();
+    row.control_ratio = ratio->point();
     row.control_noise_percent = ratio->noise_percent();
   }
   if (const auto& latency = measurement.core_latency_seconds) {

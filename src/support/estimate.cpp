@@ -16,12 +16,12 @@ constexpr double kFullFreedom = 100;
 
 }  // namespace
 
-Estimate Estimate::of(double figure, std::optional<double> noise_percent,
+Estimate Estimate::of(double point, std::optional<double> noise_percent,
                       std::optional<int64_t> processes) {
   const double freedom =
       processes >= kFewestProcesses ? static_cast<double>(*processes - 1) : kFullFreedom;
   const double errors_per_half_width = Estimate{0, 1, freedom}.margin();
-  return {std::log(figure), std::log1p(noise_percent.value_or(0) / 100) / errors_per_half_width,
+  return {std::log(point), std::log1p(noise_percent.value_or(0) / 100) / errors_per_half_width,
           freedom};
 }
 
@@ -48,7 +48,7 @@ double Estimate::margin(double tail) const {
   return error * quantile->second;
 }
 
-double Estimate::figure() const { return std::exp(value); }
+double Estimate::point() const { return std::exp(value); }
 double Estimate::low(double tail) const { return std::exp(value - margin(tail)); }
 double Estimate::high(double tail) const { return std::exp(value + margin(tail)); }
 double Estimate::noise_percent() const { return 100 * std::expm1(margin()); }

@@ -16,8 +16,8 @@ struct Estimate {
   double error = 0;    // Standard error; 0 if nothing is known of it.
   double freedom = 1;  // Degrees of freedom of `error`.
 
-  // From a row's figure, the half-width of its 95% interval, and the processes behind both.
-  static Estimate of(double figure, std::optional<double> noise_percent,
+  // From a row's point estimate, the half-width of its 95% interval, and the processes behind both.
+  static Estimate of(double point, std::optional<double> noise_percent,
                      std::optional<int64_t> processes);
   // Of two independent estimates.
   Estimate operator-(const Estimate& other) const;
@@ -29,8 +29,8 @@ struct Estimate {
 
   // How far the truth lies on one side with probability `tail`.
   double margin(double tail = 0.025) const;
-  // As the time or ratio itself, with its bounds.
-  double figure() const;
+  // The point estimate of the time or ratio itself, and its bounds.
+  double point() const;
   double low(double tail = 0.025) const;
   double high(double tail = 0.025) const;
   double noise_percent() const;
@@ -43,7 +43,7 @@ struct Estimate {
 // "+11.1% (+10.1% to +12.1%)", or without the interval if nothing is known of it.
 std::string change_text(const Estimate& change);
 
-// The geometric mean of one or more rows' figures.
+// The geometric mean of one or more estimates.
 Estimate mean_of(std::span<const Estimate> estimates);
 
 }  // namespace kb

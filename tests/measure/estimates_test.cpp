@@ -37,7 +37,7 @@ TEST(Pairing, IntervalsHoldTheTrueRatioAbout95TimesIn100) {
 TEST(Pairing, OneOddProcessDoesNotDecide) {
   Rounds rounds(8, {{1.0}});
   rounds[3] = {{2.0}};
-  EXPECT_DOUBLE_EQ(estimate_time(rounds).figure(), 1);
+  EXPECT_DOUBLE_EQ(estimate_time(rounds).point(), 1);
 }
 
 TEST(Pairing, TheMeansIntervalDoesNotVanishWithManyRows) {
@@ -49,7 +49,7 @@ TEST(Pairing, TheMeansIntervalDoesNotVanishWithManyRows) {
 TEST(Pairing, AKernelThatLowersTheClockTakesMoreCycles) {
   const Rounds kernel(4, {{.seconds = 1.2e-3, .cycle_seconds = 0.3e-9}});
   const Rounds control(4, {{.seconds = 1e-3, .cycle_seconds = 0.25e-9}});
-  EXPECT_NEAR(estimate_cycles(kernel, control).figure(), 4.8e6, 1);
+  EXPECT_NEAR(estimate_cycles(kernel, control).point(), 4.8e6, 1);
 }
 
 TEST(Pairing, SamplesThatAllLostTimeAreKeptAsTheNextBest) {

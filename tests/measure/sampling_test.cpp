@@ -30,8 +30,8 @@ TEST_F(Sampling, RunsOnABusyHostAgreeInCycles) {
     now += 0.137;
     const Measurement m = measure(steady(20e-6));
     EXPECT_EQ(m.quiet_samples, m.samples);
-    EXPECT_NEAR(m.seconds.figure(), 20e-6, 1e-6);
-    cycles.push_back(m.cycles.value().figure());
+    EXPECT_NEAR(m.seconds.point(), 20e-6, 1e-6);
+    cycles.push_back(m.cycles.value().point());
   }
   EXPECT_LT(std::ranges::max(cycles) / std::ranges::min(cycles), 1.02);
 }
@@ -41,7 +41,7 @@ TEST_F(Sampling, ProblemsComeBackAfterABusySpell) {
   be_busy_until(3);
   for (const std::vector<Measurement>& rows : run({steady(20e-6)}, 4)) {
     EXPECT_GT(rows[0].quiet_samples, 0);
-    EXPECT_NEAR(rows[0].seconds.figure(), 20e-6, 1e-6);
+    EXPECT_NEAR(rows[0].seconds.point(), 20e-6, 1e-6);
   }
 }
 
@@ -64,7 +64,7 @@ TEST_F(Sampling, TheUsualPlacementIsAwaitedButAnotherWillDo) {
     sample.core_latency = now < far_until ? 400e-9 : 100e-9;
     sample.seconds *= now < far_until ? 1.5 : 1;
   };
-  EXPECT_NEAR(measure(steady(4e-6)).seconds.figure(), 4e-6, 0.2e-6);
+  EXPECT_NEAR(measure(steady(4e-6)).seconds.point(), 4e-6, 0.2e-6);
   far_until = HUGE_VAL;
   const Measurement far = measure(steady(4e-6));
   EXPECT_GT(far.quiet_samples, 0);
@@ -119,7 +119,7 @@ TEST_F(Sampling, AKernelsOwnSlowCallsAreInTheTailAndNotInTheTime) {
   EXPECT_EQ(measure(steady(200e-6)).outcome.note, "");
   int call = 0;
   const Measurement m = measure({[&](Place) { return ++call % 20 == 0 ? 2e-3 : 200e-6; }});
-  EXPECT_NEAR(m.seconds.figure(), 200e-6, 10e-6);
+  EXPECT_NEAR(m.seconds.point(), 200e-6, 10e-6);
   EXPECT_GT(m.mean_seconds, 240e-6);
   EXPECT_NEAR(m.tail_seconds, 2e-3, 0.5e-3);
   EXPECT_THAT(m.outcome.note, HasSubstr("an occasional slow call"));
@@ -128,7 +128,7 @@ TEST_F(Sampling, AKernelsOwnSlowCallsAreInTheTailAndNotInTheTime) {
 TEST_F(Sampling, TurnsThatTheKernelRecoversFromAreLeftOut) {
   const Measurement m =
       measure({[](Place at) { return (at.process + at.turn) % 3 == 2 ? 50e-6 : 61e-6; }});
-  EXPECT_NEAR(m.seconds.figure(), 50e-6, 2e-6);
+  EXPECT_NEAR(m.seconds.point(), 50e-6, 2e-6);
   EXPECT_THAT(m.outcome.note, HasSubstr("two speeds"));
 }
 
@@ -151,7 +151,7 @@ TEST_F(Sampling, SlownessOfAKernelsOwnIsNotLeftOut) {
                                               [](Place at) { return at.process % 4 > 0; }};
   for (const auto& is_slow : kinds) {
     const Measurement m = measure({[&](Place at) { return is_slow(at) ? 240e-6 : 200e-6; }});
-    EXPECT_GT(m.seconds.figure(), 220e-6) << &is_slow - kinds;
+    EXPECT_GT(m.seconds.point(), 220e-6) << &is_slow - kinds;
     EXPECT_THAT(m.outcome.note, Not(HasSubstr("two speeds")));
   }
 }
@@ -164,7 +164,7 @@ TEST_F(Sampling, ALongCallThatLostTimeIsMadeUpFor) {
     sample.seconds *= 2;
     sample.lost_share = 0.5;
   };
-  EXPECT_NEAR(measure(steady(0.06)).seconds.figure(), 0.06, 0.005);
+  EXPECT_NEAR(measure(steady(0.06)).seconds.point(), 0.06, 0.005);
 }
 
 TEST_F(Sampling, LongProblemsGetOneProcessAndFewCalls) {

@@ -42,7 +42,7 @@ TEST(ResultCsv, TextStaysTextOnOneLine) {
 
 TEST(ResultCsv, RandomRowsSurviveWritingAndReading) {
   std::mt19937 random(1);
-  const auto figure = [&] { return std::exp(std::uniform_real_distribution(-5.0, 15.0)(random)); };
+  const auto amount = [&] { return std::exp(std::uniform_real_distribution(-5.0, 15.0)(random)); };
   const auto text = [&] {
     std::string letters = "x";
     while (random() % 8 != 0) letters.insert(0, 1, "a,;\"'=#-@+"[random() % 10]);
@@ -50,7 +50,7 @@ TEST(ResultCsv, RandomRowsSurviveWritingAndReading) {
   };
   std::vector<ResultRow> rows;
   for (int i = 0; i < 300; ++i) {
-    ResultRow& row = rows.emplace_back(sample_row(1 + random() % 9000, figure()));
+    ResultRow& row = rows.emplace_back(sample_row(1 + random() % 9000, amount()));
     Problem& problem = row.entry.problem;
     problem.set_dtype(kOperandDtypes[random() % 5]);
     problem.c.format = random() % 2 == 0 ? problem.dtype() : problem.accumulator();
@@ -61,8 +61,8 @@ TEST(ResultCsv, RandomRowsSurviveWritingAndReading) {
     row.entry.tag = text();
     row.backend = text();
     row.note = text();
-    row.control_ratio = figure();
-    row.rms_error = figure() * 1e-12;
+    row.control_ratio = amount();
+    row.rms_error = amount() * 1e-12;
   }
   const std::vector<ResultRow> back = parse_results(result_text(rows), "f");
   EXPECT_EQ(result_text(back), result_text(rows));

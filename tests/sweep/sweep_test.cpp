@@ -15,12 +15,12 @@ class SweepTest : public ProgramTest {
  protected:
   void SetUp() override {
     ProgramTest::SetUp();
-    configure("");
+    constart("");
     install("usual");
   }
 
   // The threshold is far from any noise, and the planted slowdown is far beyond it.
-  static void configure(const std::string& more, const std::string& shapes = "'32x32x32'") {
+  static void constart(const std::string& more, const std::string& shapes = "'32x32x32'") {
     replace_file(
         "my sweep/night.toml",
         "history = 'history'\nthreshold = 200\ndtype = 'f32'\nthreads = 1\niterations = 32\n"
@@ -59,7 +59,7 @@ class SweepTest : public ProgramTest {
 };
 
 TEST_F(SweepTest, ASlowdownIsPairedDatedAndReportedUntilAccepted) {
-  configure("", "'32x32x32', '24x24x24'");
+  constart("", "'32x32x32', '24x24x24'");
   pin_first_baseline();
   expect_silence();
   install("slow");
@@ -71,8 +71,8 @@ TEST_F(SweepTest, ASlowdownIsPairedDatedAndReportedUntilAccepted) {
                                        runs().at(2)));
     EXPECT_THAT(outcome.out, Not(HasSubstr("gemm_24")));
 
-    const size_t figure = outcome.out.find("): +") + 3;
-    const std::string change = outcome.out.substr(figure, outcome.out.find(' ', figure) - figure);
+    const size_t start = outcome.out.find("): +") + 3;
+    const std::string change = outcome.out.substr(start, outcome.out.find(' ', start) - start);
     EXPECT_THAT(read_file("my sweep/history/report.html"),
                 testing::AllOf(HasSubstr("against the baseline " + runs().front()),
                                HasSubstr(change + " (+"), HasSubstr("▲ " + change)));
@@ -103,7 +103,7 @@ TEST_F(SweepTest, KeptCodeThatHasSlowedTooClearsNothing) {
 }
 
 TEST_F(SweepTest, ADamagedBaselineIsRefusedAndALostOneIsAnnounced) {
-  configure("", "'32x32x32', '24x24x24'");
+  constart("", "'32x32x32', '24x24x24'");
   pin_first_baseline();
   const Path folder = "my sweep/history/runs/" + runs().at(0);
   const Path csv = folder / "results.csv";
@@ -126,13 +126,13 @@ TEST_F(SweepTest, ADamagedBaselineIsRefusedAndALostOneIsAnnounced) {
 }
 
 TEST_F(SweepTest, ARowThatWasNeverSupportedIsToldOfOnce) {
-  configure("", "'32x32x32', '8x8x8:NN'");
+  constart("", "'32x32x32', '8x8x8:NN'");
   expect_note("gemm_8_8_8_f32_f32 (f32 result, host_cpu, mine, 1 thread, hot): unsupported");
   expect_silence();
 }
 
 TEST_F(SweepTest, SaysWhenItIsTerminated) {
-  configure("", "'2000x2000x2000'");
+  constart("", "'2000x2000x2000'");
   Child program({{kProgram, "sweep", "my sweep/night.toml"}});
   // The folder for a run is made once signals are caught.
   while (!fs::exists("my sweep/history/runs") || runs().empty()) ASSERT_FALSE(program.wait(0.01));
@@ -142,12 +142,12 @@ TEST_F(SweepTest, SaysWhenItIsTerminated) {
 }
 
 TEST_F(SweepTest, ARowAddedLaterGetsItsOwnBaseline) {
-  configure("", "'24x24x24'");
+  constart("", "'24x24x24'");
   pin_first_baseline();
-  configure("", "'24x24x24', '32x32x32'");
+  constart("", "'24x24x24', '32x32x32'");
   expect_note("now the baseline of 1 row that had none");
   install("slow");
-  configure("keep_runs = 1");
+  constart("keep_runs = 1");
   const Outcome outcome = sweep();
   EXPECT_EQ(outcome.exit_code, 3);
   EXPECT_THAT(outcome.out, HasSubstr("missing    gemm_24_24_24"));
@@ -160,7 +160,7 @@ TEST_F(SweepTest, AWrongResultIsDatedAndOldRunsGoOnlyOnRequest) {
   install("wrong");
   EXPECT_EQ(sweep().exit_code, 3);
   const std::string first_wrong = runs().at(1);
-  configure("keep_runs = 1");
+  constart("keep_runs = 1");
   const Outcome outcome = sweep();
   EXPECT_EQ(outcome.exit_code, 3);
   EXPECT_THAT(outcome.out, HasSubstr("First appeared in run " + first_wrong));
@@ -177,10 +177,10 @@ TEST_F(SweepTest, RecoversFromAKilledRunAndKeepsItsRows) {
 }
 
 TEST_F(SweepTest, WhatCannotRunIsNoPass) {
-  configure("budget_minutes = 0");
+  constart("budget_minutes = 0");
   EXPECT_THAT(sweep().out, HasSubstr("budget_minutes left no time for 1 problem"));
   EXPECT_EQ(sweep().exit_code, 2);
-  configure("");
+  constart("");
   fs::remove("my sweep/kernel.so");
   EXPECT_THAT(sweep().out, HasSubstr("kernel.so"));
   EXPECT_THAT(runs(), testing::IsEmpty());
@@ -197,7 +197,7 @@ TEST_F(SweepTest, AStudyShowsEveryExpectation) {
   install("slow");
   fs::rename("my sweep/kernel.so", "my sweep/slow.so");
   install("usual");
-  configure(R"(study = true
+  constart(R"(study = true
 [[suite]]
 backends = ['plugin:lib=./slow.so,label=slow', 'plugin:lib=./kernel.so,label=quick']
 [[suite.expect]]
@@ -234,7 +234,7 @@ TEST_F(SweepTest, MistakesInTheFileAreNamedWithTheirLineBeforeAnythingRuns) {
       {"[[expect]]\nnames = '*_i8_*'\nmax_rms_error = 1", "fits none of the suite's problems"},
   };
   for (const auto& [text, message] : mistakes) {
-    configure(text);
+    constart(text);
     const Outcome outcome = sweep();
     EXPECT_EQ(outcome.exit_code, 2);
     EXPECT_THAT(outcome.err, HasSubstr(message));
