@@ -162,7 +162,7 @@ int64_t available_memory() {
 
 bool placements_differ(double first_latency, double second_latency) {
   const auto [nearer, further] = std::minmax(first_latency, second_latency);
-  return nearer > 0 && further > 2 * nearer;
+  return nearer > 0 && is_further_apart(further, nearer);
 }
 
 }  // namespace kb

@@ -24,8 +24,12 @@ const Machine& this_machine();
 // What can be allocated now without swapping or passing a cgroup or address-space limit.
 int64_t available_memory();
 
-// Whether two round trips between the cores, in any one unit, show that a hypervisor has moved
-// them. False if either is unknown, which is 0.
+// These take round trips between two cores, in any one unit.
+// Whether the cores lie further apart than chance would explain, as a hypervisor has moved them.
+inline bool is_further_apart(double latency, double usual_latency) {
+  return latency > 2 * usual_latency;
+}
+// The same in either direction. False if either is unknown, which is 0.
 bool placements_differ(double first_latency, double second_latency);
 
 }  // namespace kb

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "machine/machine.h"
+
 namespace kb {
 namespace {
 
@@ -52,7 +54,7 @@ void Agenda::await_usual_placement() {
     const double latency =
         workers.draw_cores(settings.setup.threads, standard.core_latency(), kStepSeconds);
     waited_seconds_ += workers.clock() - start;
-    if (latency <= 2 * standard.core_latency()) return;
+    if (!is_further_apart(latency, standard.core_latency())) return;
     fruitless_seconds_ += workers.clock() - start;
     standard.learn_placement(latency);
   }
@@ -73,9 +75,7 @@ void Agenda::visit(Trial& trial) {
   const double seconds = context_.workers.clock() - start;
   (is_waiting ? waited_seconds_ : sampled_seconds_) += seconds;
   if (is_waiting) fruitless_seconds_ += seconds;
-  if (trial.need() == Trial::Need::nothing && trial.results().front().quiet_samples > 0) {
-    fruitless_seconds_ = 0;
-  }
+  if (trial.need() == Trial::Need::nothing && trial.has_quiet_samples()) fruitless_seconds_ = 0;
 }
 
 void Agenda::visit_those_due() {

@@ -54,7 +54,7 @@ class Round {
 
     Rounds samples;
     for (const Player& player : players_) samples.push_back(player.contestant->rounds.back());
-    standard_.learn_placement(median_core_latency(all_samples(samples)));
+    standard_.learn_placement(median_core_latency(samples));
     players_.clear();
     sampler_.end_round();
   }
@@ -224,10 +224,11 @@ KeptSamples Contest::kept_samples(const QuietStandard& standard) const {
     if (contestant.ok()) all.push_back(contestant.rounds);
   }
   using enum SampleChoice::Keep;
-  SampleChoice now = choice;
-  now.has_control = contestants.back().is_control && contestants.back().ok();
-  now.keep = sampler.has_fixed_count() ? every_one : sampler.seeks_quiet() ? quiet : unbroken;
-  return keep_samples(all, standard, now);
+  const SampleChoice::Keep keep = sampler.has_fixed_count() ? every_one
+                                  : sampler.seeks_quiet()   ? quiet
+                                                            : unbroken;
+  const bool has_control = contestants.back().is_control && contestants.back().ok();
+  return keep_samples(all, standard, {keep, has_control, follows_clock, any_placement});
 }
 
 }  // namespace kb

@@ -40,7 +40,8 @@ struct Contest {
   Problem problem;
   std::vector<Contestant> contestants;
   Sampler sampler;
-  SampleChoice choice;  // The rest of it follows from the above.
+  bool follows_clock = false;  // These two are as in SampleChoice.
+  bool any_placement = false;
 
   bool has_backends() const;  // That have not dropped out.
   // Every contestant gets a fresh process, and these take short turns in random order. One that

@@ -88,9 +88,9 @@ std::vector<Measurement> summarise(const Contest& contest, const KeptSamples& ke
     for (const Sample& sample : all_samples(contestant.rounds)) {
       ++m.taken[static_cast<int>(standard.disturbance_of(sample))];
     }
-    describe_samples(m, rounds, kept.is_quiet, standard);
+    describe_samples(m, rounds, kept.is_quiet(), standard);
     m.seconds = estimate_time(rounds).widened(std::hypot(time_error, slow.error()));
-    if (kept.is_quiet) m.outcome.note = join_notes(m.outcome.note, note_on_tail(rounds, beside));
+    if (kept.is_quiet()) m.outcome.note = join_notes(m.outcome.note, note_on_tail(rounds, beside));
     if (slow.share_dropped > 0) {
       m.outcome.note = join_notes(
           m.outcome.note,
@@ -104,7 +104,7 @@ std::vector<Measurement> summarise(const Contest& contest, const KeptSamples& ke
               .widened(std::hypot(ratio_error, slow.error(), kept.slow_turns.front().error()));
     }
     // A longer call is bound by arithmetic or memory, wherever its threads lie.
-    const double latency = median_core_latency(all_samples(rounds));
+    const double latency = median_core_latency(rounds);
     if (latency > 0 && m.seconds.point() <= kLongestQuietCall) m.core_latency_seconds = latency;
     if (beside == nullptr) continue;
 
@@ -112,7 +112,7 @@ std::vector<Measurement> summarise(const Contest& contest, const KeptSamples& ke
     m.control_ratio =
         between_runs(estimate_ratio(rounds, *beside), m.processes, *control,
                      std::hypot(ratio_error, kUncancelledShare * kept.width_lost, slow.error()));
-    if (kept.is_quiet && contest.sampler.seeks_quiet()) {
+    if (kept.is_quiet() && contest.sampler.seeks_quiet()) {
       m.cycles =
           between_runs(estimate_cycles(rounds, *beside), m.processes, *control, slow.error());
     }

@@ -25,7 +25,7 @@ double draw_cores_together(int threads, double wanted_latency, double seconds) {
       latency = probes.read().core_latency;
     }
     std::ranges::sort(latencies);
-  } while (latencies[1] > 2 * wanted_latency && monotonic_seconds() < end);
+  } while (is_further_apart(latencies[1], wanted_latency) && monotonic_seconds() < end);
   confine_to(this_machine().cpus);
   return latencies[1];
 }

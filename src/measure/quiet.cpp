@@ -140,10 +140,12 @@ Disturbance QuietStandard::disturbance_of(const Sample& sample, double usual_lat
                                                                : Disturbance::none;
 }
 
-double median_core_latency(std::span<const Sample> samples) {
+double median_core_latency(const Rounds& rounds) {
   std::vector<double> latencies;
-  for (const Sample& sample : samples) {
-    if (sample.core_latency > 0) latencies.push_back(sample.core_latency);
+  for (const std::vector<Sample>& round : rounds) {
+    for (const Sample& sample : round) {
+      if (sample.core_latency > 0) latencies.push_back(sample.core_latency);
+    }
   }
   return lower_median(std::move(latencies));
 }

@@ -57,6 +57,6 @@ class QuietStandard {
 };
 
 // The median of the samples that have one; or 0.
-double median_core_latency(std::span<const Sample> samples);
+double median_core_latency(const Rounds& rounds);
 
 }  // namespace kb

@@ -40,11 +40,8 @@ void share_suspicion(KeptSamples& kept, size_t backends) {
   for (size_t sure = 0; sure < backends && kept.clean_rounds > 0; ++sure) {
     const SlowTurns known = kept.slow_turns[sure];
     for (size_t other = 0; other < backends && known.share_dropped > 0; ++other) {
-      if (kept.slow_turns[other].share_dropped > 0) continue;
       const double ratio = estimate_ratio(kept.rounds[other], kept.rounds[sure]).point();
-      if (ratio > 1.02 && ratio < 1.05 * known.slowdown) {
-        kept.slow_turns[other] = {true, 0, known.slowdown};
-      }
+      if (ratio > 1.02 && ratio < 1.05 * known.slowdown) kept.slow_turns[other].inherit(known);
     }
   }
 }
@@ -76,10 +73,16 @@ std::vector<Rounds> least_broken_rounds(std::span<const Rounds> contestants) {
   }
 }
 
-std::vector<Sample> samples_of_all(std::span<const Rounds> contestants) {
-  Rounds each(contestants.size());
-  std::ranges::transform(contestants, each.begin(), all_samples);
-  return all_samples(each);
+// The round trip between the cores in the samples that found them moved; 0 if none did.
+double unusual_latency(std::span<const Rounds> contestants, const QuietStandard& standard) {
+  const auto has_not_moved = [&](const Sample& sample) {
+    return standard.disturbance_of(sample) != Disturbance::moved_cores;
+  };
+  Rounds moved;
+  for (const Rounds& rounds : without(contestants, has_not_moved)) {
+    moved.push_back(all_samples(rounds));
+  }
+  return median_core_latency(moved);
 }
 
 void gauge_losses(KeptSamples& kept, const QuietStandard& standard) {
@@ -101,7 +104,6 @@ void gauge_losses(KeptSamples& kept, const QuietStandard& standard) {
   }
   if (!widths_lost.empty()) kept.width_lost = std::min(kMostLostWidth, median(widths_lost));
   if (lost_share > kMostLostShare) kept.time_lost = -std::log1p(-std::min(0.9, lost_share));
-  kept.is_quiet = kept.width_lost == 0 && kept.time_lost == 0;
 }
 
 std::vector<double> log_times(const std::vector<Sample>& samples) {
@@ -153,10 +155,7 @@ KeptSamples keep_samples(std::span<const Rounds> contestants, const QuietStandar
   KeptSamples kept;
   if (choice.keep == quiet) {
     kept = quiet_rounds(contestants, standard, standard.core_latency(), choice);
-    const std::vector<Rounds> moved = without(contestants, [&](const Sample& sample) {
-      return standard.disturbance_of(sample) != Disturbance::moved_cores;
-    });
-    if (const double latency = median_core_latency(samples_of_all(moved)); latency > 0) {
+    if (const double latency = unusual_latency(contestants, standard); latency > 0) {
       KeptSamples other = quiet_rounds(contestants, standard, latency, choice);
       const int64_t usual_rounds = kept.clean_rounds;
       if (other.clean_rounds > usual_rounds &&
@@ -166,10 +165,7 @@ KeptSamples keep_samples(std::span<const Rounds> contestants, const QuietStandar
       if (!choice.any_placement) kept.clean_rounds = usual_rounds;
       // A kernel that has two speeds at one placement has them at the other.
       for (size_t i = 0; i < contestants.size(); ++i) {
-        const double slowdown = other.slow_turns[i].slowdown;
-        if (kept.slow_turns[i].slowdown == 1 && slowdown > 1) {
-          kept.slow_turns[i] = {true, 0, slowdown};
-        }
+        kept.slow_turns[i].inherit(other.slow_turns[i]);
       }
     }
   }

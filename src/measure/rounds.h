@@ -17,9 +17,10 @@ struct KeptSamples {
   std::vector<Rounds> rounds;         // By contestant.
   std::vector<SlowTurns> slow_turns;  // Likewise.
   int64_t clean_rounds = 0;  // Those that had all that was sought, and not just the next best.
-  bool is_quiet = false;
   double width_lost = 0;  // The logarithm of how much slower the probes were than on quiet cores.
   double time_lost = 0;   // The same for lost time.
+
+  bool is_quiet() const { return width_lost == 0 && time_lost == 0; }
 };
 
 struct SampleChoice {

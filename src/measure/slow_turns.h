@@ -16,6 +16,10 @@ struct SlowTurns {
 
   // Of a time that may be either speed's.
   double error() const { return share_dropped > 0 ? 0 : std::log(slowdown) / 2; }
+  // Takes on the two speeds that the same kernel showed elsewhere, unless it has shown its own.
+  void inherit(const SlowTurns& elsewhere) {
+    if (slowdown == 1 && elsewhere.slowdown > 1) *this = {true, 0, elsewhere.slowdown};
+  }
 };
 
 // Drops those turns from quiet samples, but only on clear evidence: two sharp speeds, each of which

@@ -70,52 +70,62 @@ Trial::Trial(const Problem& problem, const Context& context) : context_(context)
     }
     const Sampler sampler(effort_for(settings), std::ssize(contestants), workers.clock);
     if (control_) contestants.push_back({.is_control = true});
-    contests_.push_back({problem,
-                         std::move(contestants),
-                         sampler,
-                         {.follows_clock = control_ && control_->stays_in_l2(),
-                          .any_placement = settings.is_gate}});
+    contests_.push_back({.problem = problem,
+                         .contestants = std::move(contestants),
+                         .sampler = sampler,
+                         .follows_clock = control_ && control_->stays_in_l2(),
+                         .any_placement = settings.is_gate});
   }
 }
 
 void Trial::visit() {
-  constexpr double kMomentSeconds = 0.06;
   Need most = Need::nothing;
   for (Contest& contest : contests_) {
-    Sampler& sampler = contest.sampler;
-    const double end = sampler.seconds_spent() + kMomentSeconds;
-    Need need = need_of(contest);
-    const auto goes_on = [&] {
-      return need == Need::usual_samples && !sampler.seeks_quiet()
-                 ? true
-                 : need != Need::nothing && sampler.seconds_spent() < end;
-    };
-    for (; goes_on(); need = need_of(contest)) {
-      if (need == Need::verdict) sampler.lift_limits();
-      contest.play_round(context_.settings, context_.workers, context_.standard);
-    }
-    most = std::max(most, need);
+    const Assessment last = play_rounds(contest);
+    if (&contest == &contests_.front()) has_quiet_samples_ = last.baseline_has_quiet_samples;
+    most = std::max(most, last.need);
   }
   need_ = most;  // Not before: an interruption leaves a round half played.
 }
 
-Trial::Need Trial::need_of(Contest& contest) const {
-  constexpr int64_t kRoundsToSeeBothSpeeds = 16;
-  // Looking after every round gives chance about so many independent tries.
-  constexpr int64_t kLooks = 5;
+Trial::Assessment Trial::play_rounds(Contest& contest) const {
+  constexpr double kVisitSeconds = 0.06;
   Sampler& sampler = contest.sampler;
-  if (!contest.has_backends()) return Need::nothing;
-  if (sampler.rounds() == 0) return Need::usual_samples;
+  const double end = sampler.seconds_spent() + kVisitSeconds;
+  while (true) {
+    // The last visit's assessment is out of date: other trials have since refined the standard.
+    const Assessment now = assess(contest);
+    if (now.suspects_two_speeds) sampler.seek_both_speeds();
+    const bool goes_on = (now.need == Need::usual_samples && !sampler.seeks_quiet()) ||
+                         (now.need != Need::nothing && sampler.seconds_spent() < end);
+    if (!goes_on) return now;
+    if (now.need == Need::verdict) sampler.lift_limits();
+    contest.play_round(context_.settings, context_.workers, context_.standard);
+  }
+}
+
+Trial::Assessment Trial::assess(const Contest& contest) const {
+  const Sampler& sampler = contest.sampler;
+  if (!contest.has_backends()) return {Need::nothing};
+  if (sampler.rounds() == 0) return {Need::usual_samples};
   const KeptSamples kept = contest.kept_samples(context_.standard);
   const std::vector<Measurement> measurements =
       summarise(contest, kept, control_, context_.standard);
-  if (sampler.wants_round(kept.clean_rounds, most_noise(measurements))) return Need::usual_samples;
-  if (std::ranges::any_of(kept.slow_turns, &SlowTurns::are_suspected)) {
-    sampler.seek_both_speeds();
-    if (sampler.rounds() < kRoundsToSeeBothSpeeds && sampler.has_time_left()) {
-      return Need::usual_samples;
-    }
+  if (sampler.wants_round(kept.clean_rounds, most_noise(measurements))) {
+    return {Need::usual_samples};
   }
+  constexpr int64_t kRoundsToSeeBothSpeeds = 16;
+  const bool is_suspected = std::ranges::any_of(kept.slow_turns, &SlowTurns::are_suspected);
+  const bool seeks_both_speeds =
+      is_suspected && sampler.rounds() < kRoundsToSeeBothSpeeds && sampler.has_time_left();
+  return {seeks_both_speeds ? Need::usual_samples : further_need(sampler, kept, measurements),
+          is_suspected, measurements.front().quiet_samples > 0};
+}
+
+Trial::Need Trial::further_need(const Sampler& sampler, const KeptSamples& kept,
+                                const std::vector<Measurement>& measurements) const {
+  // Testing after every round raises false alarms as about so many independent tests would.
+  constexpr int64_t kLooks = 5;
   const double threshold = context_.settings.threshold_percent;
   const auto is_open = [&](const Measurement& m) {
     if (!m.speedup || !may_be_slower(-*m.speedup, threshold)) return false;

@@ -24,13 +24,23 @@ class Trial {
 
   Trial(const Problem& problem, const Context& context);
 
-  void visit();  // A moment; but long calls get all their usual samples at once.
+  void visit();  // Brief, except that long calls get all their usual samples at once.
   Need need() const { return need_; }
   bool seeks_quiet() const;  // False until its calls are known to be short.
+  bool has_quiet_samples() const { return has_quiet_samples_; }  // Of the first backend.
   std::vector<Measurement> results() const;
 
  private:
-  Need need_of(Contest& contest) const;
+  struct Assessment {
+    Need need;
+    bool suspects_two_speeds = false;  // These two are known once the usual samples are in.
+    bool baseline_has_quiet_samples = false;
+  };
+
+  Assessment play_rounds(Contest& contest) const;  // Those of one visit.
+  Assessment assess(const Contest& contest) const;
+  Need further_need(const Sampler& sampler, const KeptSamples& kept,
+                    const std::vector<Measurement>& measurements) const;
 
   const Context& context_;
   std::string refusal_;  // Why the problem cannot be measured here.
@@ -38,6 +48,7 @@ class Trial {
   // Where not all workers fit in memory, the backends meet the baseline a few at a time.
   std::vector<Contest> contests_;
   bool is_paired_ = true;
+  bool has_quiet_samples_ = false;
   Need need_ = Need::usual_samples;
 };
 

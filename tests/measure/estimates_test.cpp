@@ -56,7 +56,7 @@ TEST(Pairing, SamplesThatAllLostTimeAreKeptAsTheNextBest) {
   const std::vector<Rounds> rounds = {Rounds(6, {{2.0, 0.5}, {2.0, 0.5}})};
   const KeptSamples kept = keep_samples(rounds, QuietStandard(), {});
   EXPECT_EQ(kept.rounds.at(0).size(), 6U);
-  EXPECT_FALSE(kept.is_quiet);
+  EXPECT_FALSE(kept.is_quiet());
   EXPECT_NEAR(kept.time_lost, std::log(2), 1e-9);
 }
 
