@@ -7,18 +7,7 @@
 #include "support/hash.h"
 
 namespace kb {
-
-ResultRow blank_row(const Session& session, size_t problem, size_t backend) {
-  ResultRow row;
-  row.index = session.selected.positions[problem] * std::ssize(session.backends) + backend;
-  row.entry = session.selected.entries[problem];
-  row.target = session.settings.setup.target;
-  row.backend = session.backends[backend].label;
-  row.threads = threads_of(session.backends[backend], session.settings.setup.threads);
-  row.cache = name_of(session.settings.setup.cache);
-  row.host = this_machine().fingerprint;
-  return row;
-}
+namespace {
 
 ResultRow measured_row(ResultRow row, const Measurement& measurement,
                        const Provenance& provenance) {
@@ -77,6 +66,35 @@ ResultRow measured_row(ResultRow row, const Measurement& measurement,
     row.core_latency_nanoseconds = *latency * 1e9;
   }
   return row;
+}
+
+}  // namespace
+
+ResultRow blank_row(const Session& session, size_t problem, size_t backend) {
+  ResultRow row;
+  row.index = session.selected.positions[problem] * std::ssize(session.backends) + backend;
+  row.entry = session.selected.entries[problem];
+  row.target = session.settings.setup.target;
+  row.backend = session.backends[backend].label;
+  row.threads = threads_of(session.backends[backend], session.settings.setup.threads);
+  row.cache = name_of(session.settings.setup.cache);
+  row.host = this_machine().fingerprint;
+  return row;
+}
+
+std::vector<ResultRow> measured_rows(const Session& session, size_t problem,
+                                     std::vector<Measurement> measurements,
+                                     const Provenance& provenance) {
+  std::vector<ResultRow> rows;
+  for (Measurement& measurement : measurements) {
+    // The speed limit may have made the baseline wrong since it was paired.
+    if (!rows.empty() && rows.front().status != Status::ok) {
+      measurement.speedup.reset();
+      measurement.verdict.reset();
+    }
+    rows.push_back(measured_row(blank_row(session, problem, rows.size()), measurement, provenance));
+  }
+  return rows;
 }
 
 }  // namespace kb

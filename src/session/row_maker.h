@@ -8,6 +8,9 @@ namespace kb {
 // The row of one problem and backend of the session, with what is known before measuring.
 ResultRow blank_row(const Session& session, size_t problem, size_t backend);
 
-ResultRow measured_row(ResultRow row, const Measurement& measurement, const Provenance& provenance);
+// The rows of one problem, from a measurement for each backend.
+std::vector<ResultRow> measured_rows(const Session& session, size_t problem,
+                                     std::vector<Measurement> measurements,
+                                     const Provenance& provenance);
 
 }  // namespace kb

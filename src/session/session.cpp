@@ -130,11 +130,10 @@ class SessionRun {
 
   void record(size_t problem, const std::vector<Measurement>& measurements,
               const Schedule& schedule) {
-    std::vector<ResultRow> rows;
-    for (const Measurement& measurement : measurements) {
-      rows.push_back(
-          measured_row(blank_row(session_, problem, rows.size()), measurement, result_.provenance));
-      checking_seconds_[rows.back().backend] += measurement.checking_seconds;
+    const std::vector<ResultRow> rows =
+        measured_rows(session_, problem, measurements, result_.provenance);
+    for (size_t backend = 0; const Measurement& measurement : measurements) {
+      checking_seconds_[rows[backend++].backend] += measurement.checking_seconds;
       std::ranges::transform(taken_, measurement.taken, taken_.begin(), std::plus());
     }
     listener_.end_problem(rows, schedule);
