@@ -1,5 +1,8 @@
 #include "measure/peak_store.h"
 
+#include <algorithm>
+
+#include "machine/cpus.h"
 #include "machine/machine.h"
 #include "measure/placement.h"
 #include "measure/threads.h"
@@ -37,17 +40,13 @@ MeasuredPeaks measure_in_worker(const BackendSpec& backend, const BackendSetup& 
   }
 }
 
-}  // namespace
-
-Peaks machine_peaks(const BackendSetup& setup, QuietStandard& standard, bool measure_again) {
-  if (setup.target != "host_cpu" && setup.target != "cuda") return {};
+Peaks stored_or_measured(const BackendSetup& setup, QuietStandard& standard, bool measure_again) {
   BackendSpec backend = parse_backends({}, setup.target).front();
   const BackendFacts facts = load_backend(backend, setup, {});
   // New kernels may use new instructions, with other peaks.
   const std::string code =
       facts.details.contains("engine") ? facts.details.at("engine") : facts.code_hash;
-  std::string identity =
-      fmt::format("{} {} {}", code, setup.device, cpus_for(setup.threads).size());
+  std::string identity = fmt::format("{} {} {}", code, setup.device, setup.threads);
   if (facts.details.contains("device")) identity += facts.details.at("device");
   const Path file = cache_directory() / "peaks" /
                     fmt::format("{}_{}_{}_threads_{}.json", this_machine().fingerprint,
@@ -65,6 +64,31 @@ Peaks machine_peaks(const BackendSetup& setup, QuietStandard& standard, bool mea
   } catch (const Error&) {
     if (measure_again) throw;  // Otherwise a read-only home costs only the time to measure again.
   }
+  return peaks;
+}
+
+// A type without a peak of its own takes that of the arithmetic that computes it: a CPU widens fp8
+// to 16 bits, and a GPU multiplies all 8-bit types at one rate.
+void add_derived_peaks(Peaks& peaks, bool is_cpu) {
+  std::map<Dtype, double>& rates = peaks.operations_per_second;
+  const auto rate_of = [&](Dtype dtype) { return rates.contains(dtype) ? rates.at(dtype) : 0; };
+  for (const Dtype dtype : kOperandDtypes) {
+    if (size_of(dtype) != 1) continue;
+    const double rate = is_cpu && is_fp8(dtype)
+                            ? std::max(rate_of(Dtype::bf16), rate_of(Dtype::f16))
+                            : rate_of(Dtype::i8);
+    if (rate > 0) rates.try_emplace(dtype, rate);
+  }
+}
+
+}  // namespace
+
+Peaks machine_peaks(BackendSetup setup, QuietStandard& standard, bool measure_again) {
+  if (setup.target != "host_cpu" && setup.target != "cuda") return {};
+  // Threads that share CPUs would measure less than the CPUs can do.
+  setup.threads = static_cast<int>(cpus_for(setup.threads).size());
+  Peaks peaks = stored_or_measured(setup, standard, measure_again);
+  add_derived_peaks(peaks, setup.target == "host_cpu");
   return peaks;
 }
 

@@ -8,6 +8,6 @@ namespace kb {
 // The limits of the setup's target at its thread count, with the cores where they usually lie:
 // measured in a worker on first use, and then kept in the user's cache unless the machine was busy.
 // Empty for a target that has no default backend.
-Peaks machine_peaks(const BackendSetup& setup, QuietStandard& standard, bool measure_again = false);
+Peaks machine_peaks(BackendSetup setup, QuietStandard& standard, bool measure_again = false);
 
 }  // namespace kb
