@@ -1,6 +1,7 @@
 #include "cli/plot.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "analysis/report/charts.h"
@@ -35,10 +36,23 @@ PictureFormat picture_format(const std::string& name) {
 void refuse_other_filters(const Selection& selection) {
   Selection filters{.dtypes = selection.dtypes,
                     .tags = selection.tags,
-                    .raw_accumulators = selection.raw_accumulators};
+                    .raw_accumulators = selection.raw_accumulators,
+                    .settings = selection.settings};
   if (filters == selection) return;
   throw Error(
-      "--roofline filters its rows by --dtypes, --tag, --model and --raw_accumulators only");
+      "--roofline filters its rows by --dtypes, --tag, --model, --raw_accumulators and settings "
+      "such as --weights only");
+}
+
+// Whether the problem already has the values of `combination`.
+bool has_settings(const Problem& problem, const Combination& combination) {
+  Problem changed = problem;
+  try {
+    combination.apply_to(changed);
+  } catch (const Error&) {
+    return false;
+  }
+  return changed == problem;
 }
 
 }  // namespace
@@ -68,6 +82,7 @@ ExitCode plot_roofline(const PlotRequest& request, const Selection& selection) {
   refuse_to_replace(request.picture, paths);
   const std::vector<Dtype> dtypes = parse_dtypes(selection.dtypes);
   const std::vector<std::string> tags = option_values(selection.tags);
+  const std::vector<Combination> combinations = selection.settings.combinations();
   const auto is_wanted_tag = [&](const std::string& tag) {
     return lower_case(tag).find(lower_case(request.model)) != std::string::npos &&
            (tags.empty() || std::ranges::count(tags, tag) + std::ranges::count(tags, "all") > 0);
@@ -87,6 +102,7 @@ ExitCode plot_roofline(const PlotRequest& request, const Selection& selection) {
     dtypes_seen.emplace(name_of(problem.dtype()));
     return (dtypes.empty() || std::ranges::count(dtypes, problem.dtype()) > 0) &&
            (!selection.raw_accumulators || problem.has_raw_accumulators()) &&
+           std::ranges::any_of(combinations, std::bind_front(has_settings, problem)) &&
            has_wanted_tag(row.entry);
   });
   if (results.rows.empty()) {

@@ -89,7 +89,8 @@ ExitCode measure(const RunRequest& request) {
   std::string text;
   for (const std::string& part :
        {rows_table(rows), speedup_summary(rows, session.settings.threshold_percent),
-        session.selected.is_workload ? workload_summary(rows) : "", notes_on(rows) + gate.text}) {
+        session.selected.is_workload ? workload_summary(rows, session.selected.alternatives) : "",
+        notes_on(rows) + gate.text}) {
     if (!part.empty()) text += '\n' + part;
   }
   text += fmt::format("\n{} checked and ok, {} failed, {} skipped, in {}", counted(ok, "row"),
@@ -139,7 +140,8 @@ Command run_command() {
 kernel-bench --dtype i8 --tag square
 kernel-bench --shape 4096x16x4096:NT --dtype bf16 --backend onednn --backend native
 kernel-bench --dtype f32 --backend cblas:lib=./old.so --backend cblas:lib=./new.so --fail_if_slower 2
-kernel-bench --problems onednn_verbose.log --cache cold -o workload.csv
+kernel-bench --problems onednn_verbose.log -o workload.csv
+kernel-bench --shape 16x4096x4096 --dtype bf16 --weights none packed --cache weights
 kernel-bench diff yesterday.csv results/latest.csv)",
           .options = std::move(options),
           .run = [request] { return run_request(*request); }};

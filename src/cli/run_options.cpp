@@ -22,8 +22,8 @@ Cache default_cache(Selected& selected) {
   constexpr double kMostHotBytes = 32 << 20;
   if (selected.weight_bytes <= kMostHotBytes) return Cache::hot;
   selected.notices.push_back(
-      fmt::format("the workload has {} of weights, so they come from memory (--cache weights); "
-                  "--cache hot keeps them in the cache",
+      fmt::format("the workload has about {} of weights, so they come from memory (--cache "
+                  "weights); --cache hot keeps them in the cache",
                   format_bytes(selected.weight_bytes)));
   return Cache::weights;
 }

@@ -38,6 +38,32 @@ double total_seconds(const ResultRow& row) {
   return row.microseconds().value_or(0) * 1e-6 * static_cast<double>(row.entry.count);
 }
 
+struct Total {
+  std::string label;
+  std::vector<const ResultRow*> rows;
+};
+
+// A workload's time is a sum for each backend and alternative.
+std::vector<Total> rows_by_total(std::span<const ResultRow> rows,
+                                 std::span<const Alternative> alternatives) {
+  std::vector<Total> totals;
+  const auto add = [&](const std::string& backend, const Alternative* only) {
+    Total total{only == nullptr || only->label.empty() ? backend : backend + ", " + only->label};
+    for (const ResultRow& row : rows) {
+      if (row.backend == backend &&
+          (only == nullptr || only->problems.contains(row.entry.problem))) {
+        total.rows.push_back(&row);
+      }
+    }
+    if (!total.rows.empty()) totals.push_back(std::move(total));
+  };
+  for (const std::string& backend : labels_of(rows)) {
+    if (alternatives.empty()) add(backend, nullptr);
+    for (const Alternative& alternative : alternatives) add(backend, &alternative);
+  }
+  return totals;
+}
+
 }  // namespace
 
 std::string rows_table(std::span<const ResultRow> rows) {
@@ -50,6 +76,7 @@ std::string rows_table(std::span<const ResultRow> rows) {
                {""},
                {"tail", kRight},
                {"Gop/s", kRight},
+               {"GB/s", kRight},
                {"roofline", kRight},
                {"ns/element", kRight},
                {"RMS error", kRight},
@@ -71,6 +98,7 @@ std::string rows_table(std::span<const ResultRow> rows) {
         row.quiet_samples == 0 ? "no quiet samples" : "",
         tail_text(row),
         timed ? fmt::format("{:.1f}", problem.operations() / seconds / 1e9) : "",
+        timed && row.cache != "hot" ? fmt::format("{:.1f}", problem.bytes() / seconds / 1e9) : "",
         row.roofline_percent ? fmt::format("{:.0f}%", *row.roofline_percent) : "",
         epilogue ? fmt::format("{:.3f}", seconds * 1e9 / (problem.batch * problem.m * problem.n))
                  : "",
@@ -114,22 +142,18 @@ std::string speedup_summary(std::span<const ResultRow> rows, double threshold_pe
   return table.text();
 }
 
-std::string workload_summary(std::span<const ResultRow> rows) {
+std::string workload_summary(std::span<const ResultRow> rows,
+                             std::span<const Alternative> alternatives) {
   constexpr double kMostOfTheTime = 0.8;
   constexpr size_t kMostLines = 10;
-  const std::vector<std::string> labels = labels_of(rows);
   Table totals({{"backend"}, {"workload time", kRight}, {""}});
   Table largest(
       {{"most of the time"}, {"problem"}, {"calls", kRight}, {"time", kRight}, {"share", kRight}});
-  for (const std::string& label : labels) {
-    std::vector<const ResultRow*> timed;
+  for (auto& [label, timed] : rows_by_total(rows, alternatives)) {
+    const auto missing =
+        std::erase_if(timed, [](const ResultRow* row) { return !row->microseconds(); });
     double total = 0;
-    for (const ResultRow& row : rows) {
-      if (row.backend != label || !row.microseconds()) continue;
-      timed.push_back(&row);
-      total += total_seconds(row);
-    }
-    const auto missing = std::ranges::count(rows, label, &ResultRow::backend) - std::ssize(timed);
+    for (const ResultRow* const row : timed) total += total_seconds(*row);
     totals.add({label, timed.empty() ? "-" : format_duration(total),
                 missing > 0 ? "incomplete: without " + counted(missing, "problem") : ""});
     std::ranges::sort(timed, std::greater(),

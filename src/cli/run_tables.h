@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 
+#include "problems/selection.h"
 #include "records/result_row.h"
 
 namespace kb {
@@ -12,6 +13,7 @@ std::string rows_table(std::span<const ResultRow> rows);
 // Each backend against the first, as a geometric mean with its interval.
 std::string speedup_summary(std::span<const ResultRow> rows, double threshold_percent);
 // Where an imported workload's time goes, weighted by its counts of calls.
-std::string workload_summary(std::span<const ResultRow> rows);
+std::string workload_summary(std::span<const ResultRow> rows,
+                             std::span<const Alternative> alternatives);
 
 }  // namespace kb

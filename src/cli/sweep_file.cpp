@@ -73,8 +73,8 @@ void check_applies(Expectation& expectation, const Session& session) {
     throw Error(
         "min_speedup needs two backends: `backend`, and the one that it is faster than, `over`");
   }
-  for (const std::string& dtype : expectation.dtypes) {
-    if (!find_dtype(dtype)) throw Error("'{}' is not a dtype", dtype);
+  for (const Dtype dtype : parse_dtypes(std::exchange(expectation.dtypes, {}))) {
+    expectation.dtypes.emplace_back(name_of(dtype));
   }
   const auto is_covered = [&](const Entry& entry) { return expectation.covers(entry.problem); };
   if (std::ranges::none_of(session.selected.entries, is_covered)) {

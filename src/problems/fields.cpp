@@ -236,6 +236,11 @@ const Field* find_setting(std::string_view key) {
   return setting == problem_settings().end() ? nullptr : &*setting;
 }
 
+bool is_valid_factor(double alpha_or_beta) {
+  const double magnitude = std::abs(alpha_or_beta);
+  return magnitude == 0 || (magnitude >= kLeastFactor && magnitude <= kMostFactor);
+}
+
 std::string operand_dtype_names() {
   std::vector<std::string> names;
   for (const Dtype dtype : kOperandDtypes) names.emplace_back(name_of(dtype));

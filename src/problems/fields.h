@@ -28,6 +28,11 @@ std::span<const Field> problem_settings();
 const Field& field_named(std::string_view key);
 const Field* find_setting(std::string_view key);  // Null if there is none.
 
+// Beyond these, results overflow, or one term is lost in the rounding of the other.
+inline constexpr double kLeastFactor = 1e-6;
+inline constexpr double kMostFactor = 1e6;
+bool is_valid_factor(double alpha_or_beta);
+
 std::string operand_dtype_names();  // "f16, bf16, ...", for messages.
 
 }  // namespace kb

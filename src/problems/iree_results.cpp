@@ -10,7 +10,7 @@ namespace kb {
 std::optional<bool> shows_raw_accumulators(Problem problem, std::optional<double> intensity) {
   constexpr double kRounding = 0.51e-4;
   if (!intensity || problem.accumulator() == problem.dtype()) return std::nullopt;
-  problem.c.format = problem.dtype();
+  problem.c.format = problem.b.format;
   const double from_default = std::abs(problem.arithmetic_intensity() - *intensity);
   problem.c.format = problem.accumulator();
   const double from_raw = std::abs(problem.arithmetic_intensity() - *intensity);

@@ -12,10 +12,6 @@
 namespace kb {
 namespace {
 
-// Beyond these, results overflow, or one term is lost in the rounding of the other.
-constexpr double kLeastFactor = 1e-6;
-constexpr double kMostFactor = 1e6;
-
 void validate_sizes(const Problem& p) {
   const std::pair<const char*, int64_t> sizes[] = {{"M", p.m},
                                                    {"N", p.n},
@@ -42,7 +38,7 @@ void validate_sizes(const Problem& p) {
 void validate_settings(const Problem& p) {
   if (p.alpha == 0) throw Error("an alpha of 0 leaves no product to time");
   for (const auto& [what, factor] : {std::pair("alpha", p.alpha), std::pair("beta", p.beta)}) {
-    if (factor != 0 && !(std::abs(factor) >= kLeastFactor && std::abs(factor) <= kMostFactor)) {
+    if (!is_valid_factor(factor)) {
       throw Error("{} is {}, but its magnitude must be from {} to {}", what, factor, kLeastFactor,
                   kMostFactor);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -21,9 +22,10 @@ struct TooLarge : Error {
 // A problem as a set or a file gives it, before the selection options have had their say.
 struct Listed {
   Entry entry;
-  bool has_dtype = false;  // If not, the problem stands for one in each selected dtype.
-  bool raw = false;        // The result has the accumulator's type.
-  bool is_calls = false;   // Its count adds to that of an equal problem.
+  bool has_dtype = false;    // If not, the problem stands for one in each selected dtype.
+  bool raw = false;          // The result has the accumulator's type.
+  bool is_calls = false;     // Its count adds to that of an equal problem.
+  bool is_imported = false;  // From any format but a set.
 
   Problem in_dtype(Dtype dtype) const { return entry.problem.in_dtype(dtype, raw); }
   // Without a dtype, its settings need suit only some.
@@ -37,9 +39,8 @@ struct ProblemSet {
   std::string description;
   std::vector<std::string> notices;
   bool is_workload = false;
-  bool is_imported = false;  // Some of it comes from another program's format.
-  double weight_bytes = 0;   // Of the workloads in its files.
-  std::vector<Path> files;   // That were read for it.
+  double weight_bytes = 0;  // Of the workloads in its files.
+  std::vector<Path> files;  // That were read for it.
 };
 
 inline void check_problem_count(size_t problems) {
@@ -49,6 +50,15 @@ inline void check_problem_count(size_t problems) {
 inline int64_t checked_count(double count) {
   if (count >= 1 && count <= kMaxCount) return static_cast<int64_t>(count);
   throw Error("a count of {}, but it must be from 1 to {}", count, kMaxCount);
+}
+
+// Of a problem that is met again: calls add up, while rows of results only repeat.
+inline void merge_counts(Entry& entry, int64_t count, int64_t layers, bool are_calls) {
+  const auto merged = [&](int64_t one, int64_t other) {
+    return are_calls ? checked_count(static_cast<double>(one + other)) : std::max(one, other);
+  };
+  entry.count = merged(entry.count, count);
+  entry.layers = merged(entry.layers, layers);
 }
 
 }  // namespace kb

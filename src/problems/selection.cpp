@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "problems/import/call.h"
 #include "problems/pattern.h"
 #include "problems/shape.h"
 #include "problems/sources.h"
@@ -103,6 +104,9 @@ class Expansion {
       if (!problem.epilogue.empty()) notice("--epilogue replaces the epilogues in the file");
       problem.epilogue = epilogue_;
     }
+    if (listed.is_imported && approximate_factors(problem, dtype)) {
+      notice(fmt::format("in {}, {}", name_of(dtype), describe(Approximation::factors)));
+    }
     const bool is_one_of_dtypes = was_named ? named_dtypes_.size() > 1 : !listed.has_dtype;
     std::unordered_set<Problem, ProblemHash, SameRow> added;  // Calls must not count twice.
     for (const Combination& combination : combinations_) {
@@ -160,11 +164,7 @@ class Expansion {
       return check_problem_count(entries.size());
     }
     Known& known = found->second;
-    for (int64_t Entry::*const number : {&Entry::count, &Entry::layers}) {
-      int64_t& total = entries[known.position].*number;
-      total = is_calls && known.is_calls ? checked_count(static_cast<double>(total + entry.*number))
-                                         : std::max(total, entry.*number);
-    }
+    merge_counts(entries[known.position], entry.count, entry.layers, is_calls && known.is_calls);
     known.is_calls |= is_calls;
   }
 
@@ -248,7 +248,9 @@ Selected select_problems(const Selection& selection) {
   ProblemSet listed = gather_problems(selection);
   selected.is_workload = listed.is_workload;
   selected.weight_bytes = listed.weight_bytes;
-  if (listed.is_imported) selected.imported_fields = fields_without_option(selection);
+  if (std::ranges::any_of(listed.problems, &Listed::is_imported)) {
+    selected.imported_fields = fields_without_option(selection);
+  }
   selected.files = std::move(listed.files);
   expansion.add_all(listed.problems);
 

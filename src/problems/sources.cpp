@@ -31,7 +31,8 @@ std::optional<Input> named_weights(const Selection& selection) {
 
 ProblemSet import_files(const Selection& selection) {
   ImportOptions options{.column_major = selection.column_major,
-                        .dtype_is_replaced = !selection.dtypes.empty()};
+                        .dtype_is_replaced = !selection.dtypes.empty(),
+                        .settings = selection.settings};
   for (const std::string& text : option_values(selection.tokens)) {
     const int64_t tokens = parse_size(text).value_or(0);
     if (tokens == 0) throw Error("--tokens: '{}' is not a positive whole number", text);
@@ -45,7 +46,6 @@ ProblemSet import_files(const Selection& selection) {
     has_model |= format == ImportFormat::model_config;
     has_table |= format == ImportFormat::csv || format == ImportFormat::rocm_results;
     all.is_workload |= set.is_workload;
-    all.is_imported |= set.is_imported;
     if (set.is_workload) {
       all.weight_bytes +=
           weight_bytes(set.problems, parse_dtypes(selection.dtypes), named_weights(selection));

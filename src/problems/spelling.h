@@ -7,13 +7,8 @@
 
 namespace kb {
 
-struct SpelledDtype {
-  Dtype dtype;
-  bool is_unsigned = false;
-};
-
 // A type under any of the lower-case names that libraries give it: "s8", "f16_r", "cuda_r_16f".
-std::optional<SpelledDtype> find_spelled_dtype(std::string_view name);
+std::optional<Dtype> find_spelled_dtype(std::string_view name);
 
 struct SpelledTranspose {
   bool is_transposed;

@@ -8,16 +8,19 @@ namespace kb {
 namespace {
 
 // Microseconds to measure a problem on a nominal small machine. Shards made by different builds
-// must fit together, so the figures are fixed and the sum is in integers.
+// must fit together, so the rates are fixed and the sum is in integers.
 int64_t nominal_cost(const Problem& problem) {
   constexpr int64_t kPerProblem = 500'000;
   constexpr int64_t kCalls = 4;
   constexpr int64_t kBytesFilledAndChecked = 2'000;
   constexpr int64_t kLongest = int64_t{1} << 40;
-  const int64_t lane_bytes = problem.dtype() == Dtype::f16 ? 4 : size_of(problem.dtype());
+  const Dtype dtype = problem.dtype();
+  const int64_t lane_bytes = dtype == Dtype::f16 ? 4 : is_fp8(dtype) ? 2 : size_of(dtype);
+  const int64_t stored =
+      problem.a_view().bytes() + problem.b_view().bytes() + problem.c_view().bytes();
   const double call = problem.operations() / (800'000.0 / lane_bytes);
   return kPerProblem + kCalls * static_cast<int64_t>(std::min<double>(call, kLongest)) +
-         std::min(problem.bytes() / kBytesFilledAndChecked, kLongest);
+         std::min(stored / kBytesFilledAndChecked, kLongest);
 }
 
 }  // namespace

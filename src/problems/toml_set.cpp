@@ -39,8 +39,8 @@ std::vector<const toml::node*> one_or_many(const toml::node& node, std::string_v
 }
 
 Dtype operand_dtype(const std::string& name) {
-  const std::optional<SpelledDtype> found = find_spelled_dtype(lower_case(trim(name)));
-  if (found && found->dtype != Dtype::i32) return found->dtype;
+  const std::optional<Dtype> found = find_spelled_dtype(lower_case(trim(name)));
+  if (found && found != Dtype::i32) return *found;
   throw Error("unknown dtype '{}'; choose from {}", name, operand_dtype_names());
 }
 

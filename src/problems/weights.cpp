@@ -20,6 +20,11 @@ std::optional<WeightShape> weight_shape(const Problem& p) {
   return WeightShape{p.view(p.weights_in).matrices, p.k, p.weights_in == Input::a ? p.m : p.n};
 }
 
+// In a log, TN is the gradient of the weights, which multiplies activations too.
+std::optional<WeightShape> layer_shape(const Problem& p) {
+  return p.layout() == "TN" && !p.has_constant_weights() ? std::nullopt : weight_shape(p);
+}
+
 }  // namespace
 
 double weight_bytes(std::span<const Listed> problems, std::span<const Dtype> dtypes,
@@ -46,7 +51,7 @@ void estimate_layers(std::span<Listed> problems) {
   std::map<WeightShape, double> calls;
   double largest = 0;
   for (const Listed& listed : problems) {
-    if (const std::optional<WeightShape> shape = weight_shape(listed.entry.problem)) {
+    if (const std::optional<WeightShape> shape = layer_shape(listed.entry.problem)) {
       calls[*shape] += static_cast<double>(listed.entry.count);
       largest = std::max(largest, elements_of(*shape));
     }
@@ -56,7 +61,7 @@ void estimate_layers(std::span<Listed> problems) {
     if (elements_of(shape) >= kLarge * largest) passes = std::min(passes, count);
   }
   for (Listed& listed : problems) {
-    const std::optional<WeightShape> shape = weight_shape(listed.entry.problem);
+    const std::optional<WeightShape> shape = layer_shape(listed.entry.problem);
     const double layers = shape ? std::round(calls[*shape] / passes) : 1;
     listed.entry.layers =
         static_cast<int64_t>(std::clamp(layers, 1.0, static_cast<double>(listed.entry.count)));

@@ -42,7 +42,7 @@ void check_selection(const Selection& selection) {
   for (size_t i = 0; i < again.problems.size(); ++i) {
     const Entry& entry = again.problems[i].entry;
     require(entry.problem == selected.entries[i].problem &&
-            entry.count == selected.entries[i].count);
+            entry.count == selected.entries[i].count && entry.layers == selected.entries[i].layers);
   }
 }
 
@@ -62,6 +62,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     kb::check_selection({.shapes = {text}});
     kb::check_selection({.shapes = {"1x2x3"}, .epilogue = text});
     kb::check_selection({.shapes = {"1x2x3"}, .shard = text});
+    for (const kb::Field& setting : kb::problem_settings()) {
+      kb::Selection selection{.shapes = {"3x2x4", "1+2x2x4:TN"}};
+      selection.settings[setting.key] = {text};
+      kb::check_selection(selection);
+    }
   }
   kb::check_cell_round_trip(text);
   return 0;

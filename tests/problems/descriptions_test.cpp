@@ -17,8 +17,8 @@ TEST_F(Benchdnn, OptionsHoldUntilResetAndListsMultiply) {
 --ip --dir=FWD_I mb8ic4ih2oc24
 --conv ic3ih8oc4kh3
 )"),
-              ElementsAre("1x2x3:NN bf16>bf16 *5", "1x2x3:NN i8>i32 *5", "1x2x3:NT bf16>bf16 *5",
-                          "1x2x3:NT i8>i32 *5", "4x5x6:NN f16>f32 *2", "4x5x6:NN f32>f32 b6 *1",
+              ElementsAre("1x2x3:NN bf16>bf16 *5", "1x2x3:NN u8>i32 *5", "1x2x3:NT bf16>bf16 *5",
+                          "1x2x3:NT u8>i32 *5", "4x5x6:NN f16>f32 *2", "4x5x6:NN f32>f32 b6 *1",
                           "8x24x16:NT f32>f32 *1"));
   EXPECT_THAT(notices_, HasSubstr("in 1 call: post-ops"));
   EXPECT_THAT(notices_, HasSubstr("conv (1)"));
@@ -39,7 +39,7 @@ TEST_F(Benchdnn, ABackslashContinuesAWordButNotACommandsArguments) {
 
 TEST_F(Benchdnn, MeansTheSameWhereverItsLinesAreContinued) {
   const std::string line =
-      "--matmul --dt=f16,u8:s8:s32,bf16 --attr-post-ops=,sum --strides=::,1x1:: 1x3:3x2 4x6:6x5 "
+      "--matmul --dt=f16,u8:s8:s32,bf16 --attr-post-ops=,relu --strides=::,1x1:: 1x3:3x2 4x6:6x5 "
       "--ip --reset mb8ic4oc24";
   const Words expected = import(line);
   ASSERT_EQ(expected.size(), 7U);
@@ -71,6 +71,28 @@ TEST_F(Benchdnn, SparseAndHugeProblemsAreSkipped) {
               ElementsAre("1x2x3:NN f32>f32 *1"));
   EXPECT_THAT(notices_, HasSubstr("skipped 1 call: a sparse"));
   EXPECT_THAT(notices_, HasSubstr("skipped 5 calls: too large"));
+}
+
+TEST_F(Benchdnn, OperandsStayAsTheyAre) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"--dt=u8:s8:s8 --wtag=any 4x6:6x5", "4x5x6:NN u8>i8 packed *1"},
+      {"--dt=f8_e4m3 --attr-post-ops=sum:0.25 4x6:6x5", "4x5x6:NN f8e4m3>f8e4m3 beta0.25 *1"},
+      {"--strides=8x1:1x16:7x1 4x6:6x5", "4x5x6:NT f32>f32 lda8 ldb16 ldc7 *1"},
+      {"--strides=32x1x8:0x5x1: 3x4x4:3x4x5", "4x5x4:TN f32>f32 b3 lda8 bcastB *1"},
+      {"--ip --dir=FWD_I --wtag=any mb4ic6oc5", "4x5x6:NT f32>f32 packed *1"},
+      {"--wtag=acb --grouped=0:4:5+0+3+4:8 12x64:4x64x96", "12x96x64:NT f32>f32 g5+0+3+4 *1"},
+      {"--grouped=0:4:decode 2x6:4x6x5", "2x5x6:NN f32>f32 g1+1+0+0 *1"},
+      {"--grouped=0:3:hot.80 10x6:3x6x5", "10x5x6:NN f32>f32 g8+1+1 *1"},
+  };
+  for (const auto& [file, problem] : cases) {
+    EXPECT_THAT(import(file), ElementsAre(problem));
+    EXPECT_THAT(notices_, Not(HasSubstr("approximated"))) << file;
+  }
+  EXPECT_THAT(import("--grouped=0:2:balanced.3,0:2:1+1,0:3:1+1+3,1:2:3+3,0:2:x 5x6:2x6x5"),
+              ElementsAre("5x5x6:NN f32>f32 g3+2 *1"));
+  for (const char* const words : {"taken as even", "3 calls: sizes that do not fit", "divide K"}) {
+    EXPECT_THAT(notices_, HasSubstr(words));
+  }
 }
 
 TEST_F(Benchdnn, SizesMayHaveTheOlderNames) {
@@ -112,9 +134,9 @@ TEST_F(Models, GiveEachLinearLayerWithItsCountPerPass) {
   const std::string qwen = config(
       R"("model_type": "qwen3", "head_dim": 16, "num_key_value_heads": 2, "torch_dtype": "bfloat16")");
   EXPECT_THAT(import(qwen, {"--tokens", "7"}),
-              ElementsAre("7x128x64:NT bf16>bf16 *3", "7x32x64:NT bf16>bf16 *6",
-                          "7x64x128:NT bf16>bf16 *3", "7x200x64:NT bf16>bf16 *6",
-                          "7x64x200:NT bf16>bf16 *3", "7x1000x64:NT bf16>bf16 *1"));
+              ElementsAre("7x128x64:NT bf16>bf16 packed *3", "7x32x64:NT bf16>bf16 packed *6",
+                          "7x64x128:NT bf16>bf16 packed *3", "7x200x64:NT bf16>bf16 packed *6",
+                          "7x64x200:NT bf16>bf16 packed *3", "7x1000x64:NT bf16>bf16 packed *1"));
   EXPECT_EQ(import(qwen).size(), 12U);
   EXPECT_THAT(notices_, HasSubstr("1 and 512 tokens"));
   EXPECT_EQ(import(R"({"model_type": "wrapper", "text_config": )" + qwen + "}"), import(qwen));
@@ -123,12 +145,13 @@ TEST_F(Models, GiveEachLinearLayerWithItsCountPerPass) {
 TEST_F(Models, FollowTheirArchitecture) {
   const Words options = {"--tokens", "1", "--dtype", "i8"};
   EXPECT_THAT(import(config(R"("model_type": "llama", "head_dim": null)"), options),
-              ElementsAre("1x64x64:NT i8>i8 *12", "1x200x64:NT i8>i8 *6", "1x64x200:NT i8>i8 *3",
-                          "1x1000x64:NT i8>i8 *1"));
+              ElementsAre("1x64x64:NT i8>i8 packed *12", "1x200x64:NT i8>i8 packed *6",
+                          "1x64x200:NT i8>i8 packed *3", "1x1000x64:NT i8>i8 packed *1"));
   EXPECT_THAT(import(config(R"("model_type": "phi3")"), options),
-              ElementsAre("1x192x64:NT i8>i8 *3", "1x64x64:NT i8>i8 *3", "1x400x64:NT i8>i8 *3",
-                          "1x64x200:NT i8>i8 *3", "1x1000x64:NT i8>i8 *1"));
-  EXPECT_EQ(import(config(R"("model_type": "phi")"), options)[1], "1x200x64:NT i8>i8 *3");
+              ElementsAre("1x192x64:NT i8>i8 packed *3", "1x64x64:NT i8>i8 packed *3",
+                          "1x400x64:NT i8>i8 packed *3", "1x64x200:NT i8>i8 packed *3",
+                          "1x1000x64:NT i8>i8 packed *1"));
+  EXPECT_EQ(import(config(R"("model_type": "phi")"), options)[1], "1x200x64:NT i8>i8 packed *3");
 }
 
 TEST_F(Models, HaveTheHeadOfTheirClass) {
@@ -137,30 +160,31 @@ TEST_F(Models, HaveTheHeadOfTheirClass) {
                   {"--tokens", "1"})
         .back();
   };
-  EXPECT_EQ(last_layer(R"(["LlamaForCausalLM"])"), "1x1000x64:NT f32>f32 *1");
-  EXPECT_EQ(last_layer(R"(["LlamaModel"])"), "1x64x200:NT f32>f32 *3");
+  EXPECT_EQ(last_layer(R"(["LlamaForCausalLM"])"), "1x1000x64:NT f32>f32 packed *1");
+  EXPECT_EQ(last_layer(R"(["LlamaModel"])"), "1x64x200:NT f32>f32 packed *3");
   EXPECT_THAT(notices_, HasSubstr("LlamaModel has no output head"));
   EXPECT_EQ(last_layer(R"(["LlamaForSequenceClassification"], "id2label": {"0": "reward"})"),
-            "1x1x64:NT f32>f32 *1");
-  EXPECT_EQ(last_layer(R"(["LlamaForTokenClassification"])"), "1x2x64:NT f32>f32 *1");
+            "1x1x64:NT f32>f32 packed *1");
+  EXPECT_EQ(last_layer(R"(["LlamaForTokenClassification"])"), "1x2x64:NT f32>f32 packed *1");
 }
 
 TEST_F(Models, TakeTheirArchitecturesDefaults) {
   const Words options = {"--tokens", "1", "--dtype", "i8"};
-  EXPECT_THAT(
-      import(R"({"model_type": "gemma3", "text_config":
+  EXPECT_THAT(import(R"({"model_type": "gemma3", "text_config":
                          {"hidden_size": 100, "intermediate_size": 300, "num_hidden_layers": 5}})",
-             options),
-      ElementsAre("1x2048x100:NT i8>i8 *5", "1x1024x100:NT i8>i8 *10", "1x100x2048:NT i8>i8 *5",
-                  "1x300x100:NT i8>i8 *10", "1x100x300:NT i8>i8 *5", "1x262208x100:NT i8>i8 *1"));
+                     options),
+              ElementsAre("1x2048x100:NT i8>i8 packed *5", "1x1024x100:NT i8>i8 packed *10",
+                          "1x100x2048:NT i8>i8 packed *5", "1x300x100:NT i8>i8 packed *10",
+                          "1x100x300:NT i8>i8 packed *5", "1x262208x100:NT i8>i8 packed *1"));
   EXPECT_THAT(notices_, HasSubstr("head_dim is not stated, so it is gemma3_text's default of 256"));
   EXPECT_EQ(
       import(R"({"model_type": "llava", "text_config": {"model_type": "llama"}})", options)[0],
-      "1x4096x4096:NT i8>i8 *128");
+      "1x4096x4096:NT i8>i8 packed *128");
   // Null is not absent: it asks for as many as there are heads.
-  EXPECT_EQ(import(config(R"("model_type": "starcoder2")"), options)[1], "1x16x64:NT i8>i8 *6");
+  EXPECT_EQ(import(config(R"("model_type": "starcoder2")"), options)[1],
+            "1x16x64:NT i8>i8 packed *6");
   EXPECT_EQ(import(config(R"("model_type": "smollm3", "num_key_value_heads": null)"), options)[0],
-            "1x64x64:NT i8>i8 *12");
+            "1x64x64:NT i8>i8 packed *12");
 }
 
 TEST_F(Models, ThatCannotBeDerivedAreRefusedByName) {

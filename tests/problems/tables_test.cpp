@@ -53,6 +53,59 @@ TEST_F(Sets, WrittenByListReadBackTheSame) {
   }
 }
 
+TEST_F(Sets, HaveEverySettingAsAKey) {
+  EXPECT_THAT(import(R"(
+    dtype = "f8E4M3FN"
+    weights = "packed"
+    [[problems]]
+    shapes = ["1+2x4x5"]
+    lda = [7, "+3", "+2"]
+    beta = -0.5
+    count = 2
+    [[problems]]
+    shapes = ["3x4x5"]
+    dtype = "u8"
+    weights_in = "a"
+    batch = 2
+    broadcast = "a"
+    alpha = 3)"),
+              ElementsAre("3x4x5:NT f8e4m3>f8e4m3 g1+2 packed lda7 beta-0.5 *2",
+                          "3x4x5:NT f8e4m3>f8e4m3 g1+2 packed lda8 beta-0.5 *2",
+                          "3x4x5:NT u8>i8 b2 packed wA alpha3 bcastA *1"));
+  const std::pair<std::string, std::string> cases[] = {
+      {"lda = +16", "line 2: lda must be plain digits, or in quotes"},
+      {"ldb = 2", "line 1: 1x2x3:NT: ldb is 2, but a stored row has 3"},
+      {"weights = true", "line 2: weights must be"},
+      {"beta = nan", "line 2: beta is 'nan'"},
+      {"groups = [1, 2]", "line 2: groups is '2', but must be counts of rows joined by +"},
+  };
+  for (const auto& [key, cause] : cases) {
+    EXPECT_THAT(refusal_of("shapes = [\"1x2x3\"]\n" + key), HasSubstr(cause));
+  }
+}
+
+TEST_F(Tables, HaveEverySettingAsAColumn) {
+  EXPECT_THAT(import("M;N;K;dtype;LDA;ldb;alpha;beta;weights;groups\n"
+                     "4;5;6;fp8;1.024;+2;0,5;-1;Packed;1+3\n4;5;6;torch.uint8;0;6;;;;\n"),
+              ElementsAre("4x5x6:NT f8e4m3>f8e4m3 g1+3 packed lda1024 ldb8 alpha0.5 beta-1 *1",
+                          "4x5x6:NT u8>i8 *1"));
+  EXPECT_THAT(notices_, Not(HasSubstr("not used")));
+  // These titles have other meanings too.
+  EXPECT_THAT(import("M,N,K,dtype,weights,groups,layers\n4,5,6,i8,30,1,all\n"),
+              ElementsAre("4x5x6:NT i8>i8 *1"));
+  EXPECT_THAT(notices_, HasSubstr("numbers in the column weights are not used"));
+}
+
+TEST_F(Tables, ThatAreColumnMajorExchangeTheSettingsOfAAndB) {
+  const std::string table =
+      "m,n,k,transA,transB,dtype,lda,ldb,ldc,batch,broadcast,weights,weights_in\n"
+      "4,5,6,N,N,f32,4,7,9,2,a,packed,b\n";
+  EXPECT_THAT(import(table, {"--column_major"}),
+              ElementsAre("5x4x6:NN f32>f32 b2 packed wA lda7 ldc9 bcastB *1"));
+  EXPECT_THAT(refusal_of(table), testing::ContainsRegex("line 2: lda is 4, but .*--column_major"));
+  EXPECT_EQ(column("lda", {"--problems", "input", "--lda", "+0"}), Words{"6"});
+}
+
 TEST_F(Tables, AreReadAsPeopleSaveThem) {
   const char* const files[] = {
       "M,N,K,tA,tB,dtype,count\n4096,16,512,N,T,bf16,3\n",
@@ -139,9 +192,10 @@ TEST_F(Tables, OfIreeKernelBenchmarkShowResultTypesAndDynamicSizes) {
       import("tag,name,M,N,K,dtype,tA,tB,arithmetic_intensity\n"
              "a,x,128,128,128,f16,N,T,32.0\n"
              "a,x,128,128,128,i8,N,T,85.3333\n"
+             "a,x,128,128,128,f8E4M3FNUZ,N,T,42.6667\n"
              "a,gemm_D_128_128_bf16_f32_D=128,-9223372036854775808,128,128,bf16,N,N,42.6667\n"),
       ElementsAre("128x128x128:NT f16>f32 *1", "128x128x128:NT i8>i8 *1",
-                  "128x128x128:NN bf16>bf16 *1"));
+                  "128x128x128:NT f8e4m3fnuz>f32 *1", "128x128x128:NN bf16>bf16 *1"));
 }
 
 TEST_F(Tables, AreNarrowedByTheirOwnTagsAndJoinedByTheCatalogues) {
@@ -177,8 +231,9 @@ TEST_F(Tables, AreRefusedWithTheLine) {
 }
 
 TEST_F(Tables, MayBeAPlainListOfShapes) {
-  EXPECT_THAT(import("# mine\n1x2x3\n\n4x5x6:TN  # second\n1x2x3\n", {"--dtype", "f32"}),
-              ElementsAre("1x2x3:NT f32>f32 *2", "4x5x6:TN f32>f32 *1"));
+  EXPECT_THAT(
+      import("# mine\n1x2x3\n\n4x5x6:TN  # second\n1x2x3\n1+2x3x4", {"--dtype", "f32"}),
+      ElementsAre("1x2x3:NT f32>f32 *2", "4x5x6:TN f32>f32 *1", "3x3x4:NT f32>f32 g1+2 *1"));
 }
 
 }  // namespace

@@ -33,13 +33,8 @@ void set_types(std::string_view text, OnednnPrimitive& primitive) {
 // "8x1:1x4:" overrides the layouts of the tensors that it gives.
 void set_strides(std::string_view text, OnednnPrimitive& primitive) {
   for (OnednnTensor* tensor : {&primitive.source, &primitive.weights, &primitive.destination}) {
-    static constexpr std::string_view kTransposed[] = {"ba", "acb", "abdc", "abced", "abcdfe"};
-    const std::string_view strides = take_until(text, ':');
-    const size_t rank = std::ranges::count(strides, 'x') + 1;
-    if (rank < 2) continue;
-    primitive.call.approximate(Approximation::strides);
-    const bool is_plain = strides.ends_with("x1") || rank - 2 >= std::size(kTransposed);
-    tensor->layout = is_plain ? "abx" : kTransposed[rank - 2];
+    tensor->strides = take_until(text, ':');
+    if (!tensor->strides.empty()) tensor->layout = "";
   }
 }
 
@@ -182,9 +177,12 @@ class BatchFileReader {
     std::string_view strides;
     int64_t minibatch = 0;
     for (const auto& [key, value] : chosen) {
-      if (key == "grouped" ||
-          (key == "encoding" && value.find_first_not_of(':') != std::string_view::npos)) {
-        return workload_.skip("a sparse or grouped operand", call.count);
+      if (key == "encoding" && value.find_first_not_of(':') != std::string_view::npos) {
+        return workload_.skip("a sparse operand", call.count);
+      }
+      if (key == "grouped") {
+        if (!value.starts_with("0:")) return workload_.skip("groups that divide K", call.count);
+        primitive.groups = value.substr(2);
       }
       if (key == "dt") set_types(value, primitive);
       if (key == "stag" && value != "any") primitive.source.layout = value;
@@ -194,12 +192,16 @@ class BatchFileReader {
       if (key == "dir") direction = value;
       if (key == "mb") minibatch = parse_size(value).value_or(0);
       if (key == "bia-dt") primitive.call.approximate(Approximation::bias, value != "undef");
-      if (value != "strict") approximate_attribute(key, primitive.call);
+      read_attribute(key, value, primitive.call);
     }
     set_strides(strides, primitive);
     if (!options_.contains("dt") && !workload_.options.dtype_is_replaced) {
       workload_.remark(
           "without --dt a problem is f32, as in benchdnn; --dtype chooses another type");
+    }
+    if (!options_.contains("wtag") && !workload_.options.replaces("weights")) {
+      workload_.remark(
+          "without --wtag the weights are plain; --weights packed gives benchdnn's default, any");
     }
     if (is_matmul_sizes(sizes)) {
       if (!add_matmul(sizes, std::move(primitive), workload_)) {

@@ -3,6 +3,7 @@
 
 #include "problems/import/formats.h"
 #include "problems/import/scan.h"
+#include "problems/import/setting_columns.h"
 #include "problems/import/totals.h"
 #include "problems/iree_results.h"
 #include "problems/shape.h"
@@ -88,12 +89,11 @@ class TableReader {
 
   // A row that cannot tell follows the last one that could, or else the file's name.
   std::string result_type(Problem problem) {
-    const std::optional<SpelledDtype> operand = find_spelled_dtype(word(dtype_));
+    const std::optional<Dtype> operand = find_spelled_dtype(word(dtype_));
     if (result_ || !intensity_ || !operand || problem.m == 0 || problem.n == 0 || problem.k == 0) {
       return word(result_);
     }
-    problem =
-        Problem{.m = problem.m, .n = problem.n, .k = problem.k}.in_dtype(operand->dtype, true);
+    problem = Problem{.m = problem.m, .n = problem.n, .k = problem.k}.in_dtype(*operand, true);
     placed([&] { problem.validate(); });
     is_raw_ = shows_raw_accumulators(problem, csv_.real(intensity_)).value_or(is_raw_);
     return is_raw_ ? std::string(name_of(problem.result())) : "";
@@ -115,7 +115,8 @@ class TableReader {
            (word(n_).empty() && word(k_).empty() && !parse_real(word(m_)));
   }
 
-  void read_layout(Call& call, const MatrixCell& a, const MatrixCell& b, const MatrixCell& c) {
+  // Returns whether A and B changed places.
+  bool read_layout(Call& call, const MatrixCell& a, const MatrixCell& b, const MatrixCell& c) {
     const auto remark = [&](std::string_view text) {
       if (!is_results_) workload_.remark(text);
     };
@@ -123,26 +124,31 @@ class TableReader {
     if (!a.order.empty()) {
       problem.a.transposed = a.is_column_major();
       problem.b.transposed = b.is_column_major();
-      call.approximate(Approximation::packed, a.is_interleaved() || b.is_interleaved());
-      if (!c.is_column_major()) return;
+      problem.a.constant = a.is_interleaved();
+      problem.b.constant |= b.is_interleaved();
+      if (!c.is_column_major()) return false;
       remark("a column-major result became the equal row-major problem");
-      return call.transpose_result();
+      call.transpose_result();
+      return true;
     }
     const SpelledTranspose flags[] = {transpose(trans_a_), transpose(trans_b_)};
     problem.a.transposed = flags[0].is_transposed;
     problem.b.transposed = flags[1].is_transposed;
     const std::string layout = word(layout_);
     if (!layout.empty()) placed([&] { set_layout(problem, layout); });
-    if (workload_.options.column_major || is_rocm_ || flags[0].is_column_major ||
-        flags[1].is_column_major) {
+    const bool is_column_major = workload_.options.column_major || is_rocm_ ||
+                                 flags[0].is_column_major || flags[1].is_column_major;
+    if (is_column_major) {
       remark("column-major sizes became the equal row-major problems");
       call.swap_operands();
     } else {
       remark("taken as row-major; --column_major reads Fortran BLAS arguments");
     }
-    if (trans_a_ || trans_b_ || !layout.empty()) return;
-    remark("no column gives the layout (tA and tB, or layout), so it is NT");
-    set_layout(problem, kDefaultLayout);
+    if (!trans_a_ && !trans_b_ && layout.empty()) {
+      remark("no column gives the layout (tA and tB, or layout), so it is NT");
+      set_layout(problem, kDefaultLayout);
+    }
+    return is_column_major;
   }
 
   void read_epilogue(Call& call) const {
@@ -155,6 +161,13 @@ class TableReader {
     if (has_bias.value_or(false) && !contains(steps, "bias")) {
       epilogue.insert(epilogue.begin(), {EpilogueStep::Kind::bias});
     }
+  }
+
+  // A result file has no layers, but shows if its weights were few enough to stay in the cache.
+  std::optional<int64_t> layers() const {
+    if (is_results_ && word(cache_) == "hot") return 1;
+    const std::optional<int64_t> stated = parse_integer(word(layers_));
+    return stated >= 1 ? stated : std::nullopt;
   }
 
   void read_row() {
@@ -173,9 +186,8 @@ class TableReader {
     if (batch_ != b_ || b.type.empty()) call.problem.batch = csv_.integer(batch_).value_or(1);
     call.count = csv_.integer(count_).value_or(1);
     call.tag = trim(csv_.text(tag_));
-    call.approximate(Approximation::alpha, csv_.real(alpha_).value_or(1) != 1);
-    call.approximate(Approximation::beta, csv_.real(beta_).value_or(0) != 0);
-    call.approximate(Approximation::packed, parse_truth(word(packed_)).value_or(false));
+    call.layers = layers();
+    call.problem.b.constant = parse_truth(word(packed_)).value_or(false);
     call.approximate(Approximation::scales, parse_truth(word(scales_)).value_or(false));
     const std::string compute = word(compute_);
     call.approximate(Approximation::compute_type, contains(compute, "16") ||
@@ -186,7 +198,8 @@ class TableReader {
                                  dtype_ || b_type_ ? word(b_type_) : b.type,
                                  dtype_ || result_ ? result_type(call.problem) : c.type};
     std::tie(call.a_type, call.b_type, call.c_type) = std::tie(types[0], types[1], types[2]);
-    read_layout(call, a, b, c);
+    const bool is_swapped = read_layout(call, a, b, c);
+    settings_.read(call.problem, is_swapped, workload_);
     read_epilogue(call);
     placed([&] { workload_.add(std::move(call)); });
   }
@@ -224,8 +237,9 @@ class TableReader {
   Column packed_ = use({"bpreshuffle"});
   Column scales_ = use({"scaleAB"});
   Column operation_ = use({"OperationKind"});
-  Column alpha_ = use({"alpha"});
-  Column beta_ = use({"beta"});
+  Column layers_ = use({"layers"});
+  Column cache_ = csv_.column("cache");
+  SettingColumns settings_{csv_, used_};
   Column intensity_ = use({"arithmetic_intensity"});
   Column name_ = csv_.column("name");
   const bool is_results_ = name_ && intensity_;  // Ours, or iree-kernel-benchmark's.

@@ -31,7 +31,7 @@ bool looks_like_shape_list(std::string_view text) {
   while (line.empty() && !text.empty()) line = without_comment(take_until(text, '\n'));
   const std::string_view sizes = take_until(line, ':');
   return std::ranges::count(lower_case(sizes), 'x') == 2 && !contains(line, "x") &&
-         sizes.find_first_not_of("0123456789xX{}, ") == std::string_view::npos;
+         sizes.find_first_not_of("0123456789xX{},+ ") == std::string_view::npos;
 }
 
 void read_shape_list(std::string_view text, Workload& workload) {

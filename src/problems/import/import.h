@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "problems/problem_set.h"
+#include "problems/settings.h"
 #include "support/files.h"
 
 namespace kb {
@@ -12,6 +13,9 @@ struct ImportOptions {
   std::vector<int64_t> tokens;     // For a model's configuration.
   bool column_major = false;       // For a CSV table.
   bool dtype_is_replaced = false;  // By --dtype, so that types we lack are no reason to skip.
+  Settings settings;               // Likewise, of the options.
+
+  bool replaces(std::string_view setting) const { return !settings[setting].empty(); }
 };
 
 enum class ImportFormat { toml_set, model_config, log, csv, rocm_results, benchdnn, shape_list };

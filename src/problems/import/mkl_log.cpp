@@ -28,6 +28,7 @@ constexpr MklRoutine kMklRoutines[] = {
 // The arguments that are not pointers. In a grouped batch each is a list: "{8,4}".
 struct MklValues {
   std::string_view values[16];
+  std::string_view pointers[16];  // The last one before each value: a matrix, before its stride.
   size_t size = 0;
 
   explicit MklValues(std::string_view text) {
@@ -38,7 +39,7 @@ struct MklValues {
       // Windows prints pointers as 16 digits.
       const bool is_pointer =
           value.starts_with("0x") || value.starts_with('(') || value.size() == 16;
-      if (is_list || !is_pointer) values[size++] = value;
+      (is_list || !is_pointer ? values[size++] : pointers[size]) = value;
     }
   }
 };
@@ -55,14 +56,8 @@ void add_mkl_call(const MklRoutine& routine, std::string_view form, std::string_
   if (list.size != expected) return workload.skip_unreadable();
   if (has_offset_flag) std::copy(value + 3, value + list.size, value + 2);
 
-  // Of a grouped batch, whose lists the log ends with "..." after the first few.
-  int64_t groups_left = parse_integer(value[8]).value_or(0);
-  do {
-    if (value[0] == "...") {
-      return workload.skip("missing from the log, as MKL prints only the first groups of a batch",
-                           std::max<int64_t>(groups_left, 1));
-    }
-    groups_left -= groups_left > 0;
+  Call call{.a_type = routine.a, .b_type = routine.b, .c_type = routine.c};
+  const auto next_arguments = [&] {
     size_t next = 0;
     const auto take = [&] { return take_until(value[next++], ','); };
     BlasArguments arguments{take(), take(), take(), take(), take()};
@@ -75,9 +70,22 @@ void add_mkl_call(const MklRoutine& routine, std::string_view form, std::string_
     if (is_strided) arguments.stride_c = take();
     if (form == "_BATCH") take();  // The number of groups.
     if (form.starts_with("_BATCH")) arguments.batch = take();
-    add_blas_call(arguments, {.a_type = routine.a, .b_type = routine.b, .c_type = routine.c},
-                  workload);
-  } while (!value[0].empty());
+    return arguments;
+  };
+  if (form != "_BATCH") {
+    const size_t lda = 5 + has_offset_flag;
+    call.weights_address = list.pointers[lda];
+    return add_blas_call(next_arguments(), std::move(call), workload);
+  }
+
+  // The log ends the lists of a grouped batch with "..." after the first few.
+  const int64_t groups = parse_integer(value[8]).value_or(0);
+  std::vector<BlasArguments> members;
+  while (!value[0].empty() && value[0] != "...") members.push_back(next_arguments());
+  if (value[0].empty()) return add_blas_group(members, call, workload);
+  for (const BlasArguments& member : members) add_blas_call(member, call, workload);
+  workload.skip("missing from the log, as MKL prints only the first groups of a batch",
+                std::max(groups, std::ssize(members) + 1) - std::ssize(members));
 }
 
 }  // namespace

@@ -192,11 +192,14 @@ void read_model_config(std::string_view text, Workload& workload) {
       workload.add({.problem = {.m = tokens,
                                 .n = layer.outputs,
                                 .k = layer.inputs,
-                                .b = {.transposed = true}},
+                                .b = {.transposed = true, .constant = true}},
                     .a_type = dtype,
                     .tag = tag,
                     .count = layer.count});
     }
+  }
+  if (!workload.options.replaces("weights")) {
+    workload.remark("the weights are packed before timing; --weights none packs them in each call");
   }
   workload.remark("linear layers only, without biases or attention's own products");
   if (is_nested || states(whole, "vision_config")) {

@@ -2,6 +2,7 @@
 #include "problems/import/onednn_primitive.h"
 #include "problems/import/scan.h"
 #include "problems/shape.h"
+#include "support/text.h"
 
 namespace kb {
 namespace {
@@ -13,12 +14,12 @@ void read_memory_descriptor(std::string_view text, OnednnPrimitive& primitive) {
   const std::string_view role = text.substr(0, 3);
   text.remove_prefix(4);
   OnednnTensor tensor{take_until(text, ':')};
-  take_until(text, ':');
+  tensor.is_any = take_until(text, ':').starts_with('a');
   const bool is_blocked = take_until(text, ':') == "blocked";
   tensor.layout = take_until(text, ':');
   if (!is_blocked) tensor.layout = "opaque";
   if (role == "bia") return primitive.call.approximate(Approximation::bias, tensor.type != "undef");
-  primitive.call.approximate(Approximation::strides, !text.empty() && is_digit(text[0]));
+  if (!text.empty() && is_digit(text[0])) tensor.strides = take_until(text, ':');
   if (role == "src") primitive.source = tensor;
   if (role == "wei") primitive.weights = tensor;
   if (role == "dst") primitive.destination = tensor;
@@ -29,7 +30,22 @@ void read_auxiliary(std::string_view text, OnednnPrimitive& primitive) {
   while (!text.empty()) {
     std::string_view word = take_until(text, ' ');
     if (take_prefix(word, "bs:")) primitive.summed = parse_size(word).value_or(1);
-    if (take_prefix(word, "beta:")) primitive.call.approximate(Approximation::beta, word != "0");
+    if (take_prefix(word, "beta:")) primitive.call.problem.beta = parse_real(word).value_or(0);
+  }
+}
+
+// "lda:20 attr-scales:src:common:0.5 attr-post-ops:sum:2". Only gemm_api shows a scale's value.
+void read_attributes(std::string_view text, OnednnPrimitive& primitive) {
+  while (!text.empty()) {
+    std::string_view value = take_until(text, ' ');
+    std::string_view name = take_until(value, ':');
+    if (name == "lda") primitive.lda = parse_real(value).value_or(0);
+    if (name == "ldb") primitive.ldb = parse_real(value).value_or(0);
+    if (name == "attr-scales" && value.starts_with("src:common:")) {
+      name = "attr-oscale";
+      take_until(value, ':');
+    }
+    read_attribute(name, value, primitive.call);
   }
 }
 
@@ -39,19 +55,12 @@ void read_gemm(std::string_view kind, std::string_view rest, Workload& workload)
   const std::string_view direction = take_until(rest, ',');
   OnednnPrimitive primitive;
   std::string_view descriptors = take_until(rest, ',');
-  if (contains(descriptors, ":sparse:")) return workload.skip("a sparse or grouped operand");
+  if (contains(descriptors, ":sparse:"))
+    return workload.skip("a sparse operand, or groups whose sizes the log does not show");
   while (!descriptors.empty()) {
     read_memory_descriptor(take_until(descriptors, ' '), primitive);
   }
-  for (std::string_view attributes = take_until(rest, ','); !attributes.empty();) {
-    const std::string_view attribute = take_until(attributes, ' ');
-    if (kind == "gemm_api" && attribute.starts_with("attr-")) {
-      primitive.call.approximate(contains(attribute, "sum") ? Approximation::beta
-                                                            : Approximation::alpha);
-    } else {
-      approximate_attribute(attribute, primitive.call);
-    }
-  }
+  read_attributes(take_until(rest, ','), primitive);
   // Before 3.0, gemm_api had no auxiliary field.
   if (rest.empty() || !is_digit(rest[0])) read_auxiliary(take_until(rest, ','), primitive);
   const std::string_view sizes = take_until(rest, ',');

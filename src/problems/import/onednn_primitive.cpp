@@ -2,59 +2,19 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <tuple>
 
 #include "problems/import/scan.h"
 #include "problems/shape.h"
+#include "support/text.h"
 
 namespace kb {
 namespace {
 
-struct Dimensions {
-  static constexpr int kMaxRank = 12;
-  int64_t sizes[kMaxRank] = {};
-  int rank = 0;  // 0 if the text is not a list of sizes.
-
-  explicit Dimensions(std::string_view text) {
-    if (text.ends_with('x')) return;
-    while (!text.empty()) {
-      const std::optional<int64_t> size = parse_size(take_until(text, 'x'));
-      if (!size || rank == kMaxRank) {
-        rank = 0;
-        return;
-      }
-      sizes[rank++] = *size;
-    }
-  }
-  int64_t rows() const { return sizes[rank - 2]; }
-  int64_t columns() const { return sizes[rank - 1]; }
-};
-
 int64_t size_product(int64_t a, int64_t b) {
   if (a * b > kMaxSize) throw TooLarge("sizes multiply to more than the limit of {}", kMaxSize);
   return a * b;
-}
-
-// A plain tag names the dimensions from the outermost in; x stands for c, d and so on.
-bool is_plain(std::string_view layout) {
-  return std::ranges::all_of(layout, [](char c) { return (c >= 'a' && c <= 'l') || c == 'x'; });
-}
-
-bool is_transposed(std::string_view layout, int rank, Call& call) {
-  call.approximate(Approximation::packed, !is_plain(layout));
-  if (!is_plain(layout) || layout.empty()) return false;
-  char order[2 * Dimensions::kMaxRank + 2] = {};
-  size_t size = 0;
-  for (const char letter : layout.substr(0, Dimensions::kMaxRank)) {
-    if (letter != 'x') order[size++] = letter;
-    for (int i = 2; letter == 'x' && i < rank && size < Dimensions::kMaxRank; ++i) {
-      order[size++] = static_cast<char>('a' + i);
-    }
-  }
-  const size_t row = std::string_view(order).find(static_cast<char>('a' + rank - 2));
-  const size_t column = std::string_view(order).find(static_cast<char>('a' + rank - 1));
-  call.approximate(Approximation::strides, std::min(row, column) + 2 != size);
-  return row > column;
 }
 
 // "mb8ic16": the size after each of `names`, in their order. Nothing if there is anything else.
@@ -84,6 +44,70 @@ std::string dimensions_of_named(std::string_view text) {
   return fmt::format("{0}{1}x{3}:{0}{3}x{2}", batch, *m, *n, *k);
 }
 
+// The rows of each group, from what follows "0:" in --grouped: "4:5+0+3+4", or a profile, as in
+// "4:hot.80". Empty if that is garbled.
+std::vector<int64_t> group_rows(std::string_view text, int64_t rows, Call& call) {
+  const int64_t count = parse_size(take_until(text, ':')).value_or(0);
+  if (count == 0 || count > kMaxGroups) return {};
+  text = take_until(text, ':');
+  std::vector<int64_t> groups;
+  if (text.empty() || is_digit(text[0])) {
+    while (!text.empty()) {
+      const std::optional<int64_t> size = parse_size(take_until(text, '+'));
+      if (!size) return {};
+      groups.push_back(*size);
+    }
+    return groups;
+  }
+  const std::string_view profile = take_until(text, '.');
+  if (profile != "hot" && profile != "balanced" && profile != "decode") return {};
+  call.approximate(Approximation::routing, profile == "balanced");
+  if (profile == "hot" && count > 1) {
+    groups.push_back(rows * std::min<int64_t>(parse_size(text).value_or(50), 100) / 100);
+    rows -= groups[0];
+  }
+  const int64_t even = count - std::ssize(groups);
+  for (int64_t i = 0; i < even; ++i) groups.push_back(rows / even + (i < rows % even ? 1 : 0));
+  return groups;
+}
+
+// Multiplies out the batch, which it gives to `result` too. False if the sizes do not fit.
+bool read_batch(const Dimensions& a, const Dimensions& b, Dimensions& result, Call& call) {
+  Problem& problem = call.problem;
+  int64_t of_a = 1;
+  int64_t of_b = 1;
+  for (int i = 0; i + 2 < a.rank; ++i) {
+    if (a.sizes[i] != b.sizes[i] && a.sizes[i] != 1 && b.sizes[i] != 1) return false;
+    result.sizes[i] = a.sizes[i] == 1 ? b.sizes[i] : a.sizes[i];
+    problem.batch = size_product(problem.batch, result.sizes[i]);
+    of_a = size_product(of_a, a.sizes[i]);
+    of_b = size_product(of_b, b.sizes[i]);
+  }
+  for (const auto& [operand, matrices] :
+       {std::pair(&problem.a, of_a), std::pair(&problem.b, of_b)}) {
+    operand->broadcast |= matrices == 1 && problem.batch > 1;
+    call.approximate(Approximation::broadcast, matrices > 1 && matrices < problem.batch);
+  }
+  return true;
+}
+
+// Unlike the other operands, weights that were left to the library were reordered once.
+Operand weights_of(const OnednnTensor& tensor, const Dimensions& dimensions, Call& call) {
+  Operand operand = operand_of(tensor, dimensions, call);
+  operand.constant |= tensor.is_any;
+  return operand;
+}
+
+void read_post_ops(std::string_view steps, Call& call) {
+  if (take_prefix(steps, "'")) steps = take_until(steps, '\'');
+  for (bool is_first = true; !steps.empty(); is_first = false) {
+    std::string_view step = take_until(steps, contains(steps, ";") ? ';' : '+');
+    const bool is_sum = take_until(step, ':') == "sum";
+    if (is_sum) call.problem.beta = parse_real(take_until(step, ':')).value_or(1);
+    call.approximate(Approximation::post_ops, !is_sum || !is_first);
+  }
+}
+
 }  // namespace
 
 bool add_matmul(std::string_view sizes, OnednnPrimitive primitive, Workload& workload) {
@@ -91,29 +115,39 @@ bool add_matmul(std::string_view sizes, OnednnPrimitive primitive, Workload& wor
   if (!sizes.empty() && !is_digit(sizes[0])) sizes = rewritten = dimensions_of_named(sizes);
   const Dimensions a(take_until(sizes, ':'));
   const Dimensions b(take_until(sizes, ':'));
-  if (a.rank < 2 || a.rank != b.rank || a.columns() != b.rows()) return false;
+  const bool is_grouped = !primitive.groups.empty();
+  if (is_grouped ? a.rank != 2 || b.rank != 3 : a.rank < 2 || a.rank != b.rank) return false;
+  if (a.columns() != b.rows()) return false;
   Call& call = primitive.call;
   Problem& problem = call.problem;
-  problem = {.m = a.rows(), .n = b.columns(), .k = size_product(a.columns(), primitive.summed)};
-  bool shares_a = false;
-  bool shares_b = false;
-  bool has_one_b = true;
-  for (int i = 0; i + 2 < a.rank; ++i) {
-    if (a.sizes[i] != b.sizes[i] && a.sizes[i] != 1 && b.sizes[i] != 1) return false;
-    problem.batch = size_product(problem.batch, a.sizes[i] == 1 ? b.sizes[i] : a.sizes[i]);
-    shares_a |= a.sizes[i] < b.sizes[i];
-    shares_b |= b.sizes[i] < a.sizes[i];
-    has_one_b &= b.sizes[i] == 1;
-  }
-  problem.a.transposed = is_transposed(primitive.source.layout, a.rank, call);
-  problem.b.transposed = is_transposed(primitive.weights.layout, a.rank, call);
-  const std::string_view result_layout = primitive.destination.layout;
-  const bool trans_c = result_layout != "any" && is_transposed(result_layout, a.rank, call);
-  if (shares_b && has_one_b && !problem.a.transposed && !trans_c) {
+  problem.m = a.rows();
+  problem.n = b.columns();
+  problem.k = size_product(a.columns(), primitive.summed);
+  problem.a = operand_of(primitive.source, a, call);
+  problem.b = weights_of(primitive.weights, b, call);
+  Dimensions c = a;
+  c.sizes[c.rank - 1] = problem.n;
+  if (!read_batch(a, b, c, call)) return false;
+  problem.c = operand_of(primitive.destination, c, call);
+  const bool trans_c = std::exchange(problem.c.transposed, false);
+
+  if (is_grouped) {
+    problem.groups = group_rows(primitive.groups, problem.m, call);
+    if (trans_c || std::ssize(problem.groups) != b.sizes[0] ||
+        std::reduce(problem.groups.begin(), problem.groups.end()) != problem.m) {
+      return false;
+    }
+    if (problem.groups.size() == 1) problem.groups.clear();
+  } else if (problem.b.broadcast && !problem.a.broadcast && !problem.a.transposed && !trans_c) {
     workload.remark("a batch against one matrix of weights is taken as the equal, taller GEMM");
     problem.m = size_product(problem.m, std::exchange(problem.batch, 1));
-  } else {
-    call.approximate(Approximation::broadcast, shares_a || shares_b);
+  }
+  for (const auto& [operand, leading] :
+       {std::pair(&problem.a, primitive.lda), std::pair(&problem.b, primitive.ldb)}) {
+    if (leading == 0) continue;
+    const View view = operand == &problem.a ? problem.a_view() : problem.b_view();
+    call.set_strides(*operand, {static_cast<double>(view.stored_rows()),
+                                static_cast<double>(view.stored_columns()), leading});
   }
   call.a_type = primitive.source.type;
   call.b_type = primitive.weights.type;
@@ -138,40 +172,61 @@ bool add_inner_product(std::string_view sizes, Propagation propagation, int64_t 
   // Plainly the source is samples x inputs, the weights outputs x inputs, the destination
   // samples x outputs.
   Call& call = primitive.call;
-  const auto turned = [&](const OnednnTensor& tensor) {
-    call.approximate(Approximation::packed, !is_plain(tensor.layout));
-    return is_plain(tensor.layout) && !tensor.layout.empty() && tensor.layout[0] != 'a';
+  const auto stored = [&](OnednnTensor tensor, int64_t outer, int64_t inner) {
+    if (tensor.is_plain() && !tensor.layout.empty())
+      tensor.layout = tensor.layout[0] == 'a' ? "ab" : "ba";
+    return operand_of(tensor, {outer, inner}, call);
   };
-  const auto product = [&](Problem problem, const OnednnTensor& a, bool flip_a,
-                           const OnednnTensor& b, bool flip_b, const OnednnTensor& c) {
-    problem.a.transposed = turned(a) != flip_a;
-    problem.b.transposed = turned(b) != flip_b;
-    call.problem = std::move(problem);
+  struct Matrix {
+    Operand operand;
+    std::string_view type;
+
+    Matrix transpose() const {
+      Matrix other = *this;
+      other.operand.transposed = !operand.transposed;
+      return other;
+    }
+  };
+  const Matrix source{stored(primitive.source, samples, inputs), primitive.source.type};
+  Matrix weights{stored(primitive.weights, *oc, inputs), primitive.weights.type};
+  weights.operand.constant |=
+      primitive.weights.is_any && propagation != Propagation::backward_weights;
+  const Matrix destination{stored(primitive.destination, samples, *oc), primitive.destination.type};
+
+  Problem& p = call.problem;
+  const auto product = [&](std::array<int64_t, 3> mnk, const Matrix& a, const Matrix& b,
+                           const Matrix& c) {
+    std::tie(p.m, p.n, p.k) = std::tuple_cat(mnk);
+    std::tie(p.a, p.b, p.c) = std::tie(a.operand, b.operand, c.operand);
     std::tie(call.a_type, call.b_type, call.c_type) = std::tie(a.type, b.type, c.type);
-    if (turned(c)) call.transpose_result();
-    workload.add(call);
   };
-  const auto& [source, weights, destination, its_call, summed] = primitive;
   if (propagation == Propagation::forward) {
-    product({samples, *oc, inputs}, source, false, weights, true, destination);
+    product({samples, *oc, inputs}, source, weights.transpose(), destination);
   } else if (propagation == Propagation::backward_data) {
-    product({samples, inputs, *oc}, destination, false, weights, false, source);
+    product({samples, inputs, *oc}, destination, weights, source);
   } else {
-    product({*oc, inputs, samples}, destination, true, source, false, weights);
+    product({*oc, inputs, samples}, destination.transpose(), source, weights);
   }
+  if (std::exchange(p.c.transposed, false)) call.transpose_result();
+  workload.add(std::move(call));
   return true;
 }
 
-void approximate_attribute(std::string_view attribute, Call& call) {
+void read_attribute(std::string_view name, std::string_view value, Call& call) {
   using enum Approximation;
-  call.approximate(strides, attribute.starts_with("ld"));
-  if (!take_prefix(attribute, "attr-")) return;
-  call.approximate(post_ops, attribute.starts_with("post") || attribute.starts_with("dropout"));
-  call.approximate(scales, attribute.starts_with("scales") || attribute.starts_with("oscale"));
-  call.approximate(zero_points, attribute.starts_with("zero"));
+  if (!take_prefix(name, "attr-")) return;
+  if (name == "post-ops") return read_post_ops(value, call);
+  // One scale for the whole result, whose value is known.
+  if (name == "oscale" && (take_prefix(value, "common:") || take_prefix(value, "0:"))) {
+    const std::optional<double> alpha = parse_real(take_until(value, '*'));
+    call.problem.alpha = alpha.value_or(1);
+    if (alpha) return;
+  }
+  call.approximate(post_ops, name == "dropout");
+  call.approximate(scales, name == "scales" || name == "oscale");
+  call.approximate(zero_points, name.starts_with("zero"));
   call.approximate(compute_type,
-                   (attribute.starts_with("fpmath") || attribute.starts_with("acc")) &&
-                       !contains(attribute, "strict"));
+                   (name == "fpmath" || name.starts_with("acc")) && !contains(value, "strict"));
 }
 
 }  // namespace kb

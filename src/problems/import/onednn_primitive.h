@@ -2,22 +2,21 @@
 
 #include <string_view>
 
+#include "problems/import/onednn_tensor.h"
 #include "problems/import/workload.h"
 
 // oneDNN's primitives as GEMMs, in the notation that its verbose log and benchdnn share.
 namespace kb {
 
-struct OnednnTensor {
-  std::string_view type;
-  std::string_view layout;  // A format tag: "ab", "acb", "BA16a64b4a", "any".
-};
-
 struct OnednnPrimitive {
   OnednnTensor source;
   OnednnTensor weights;
   OnednnTensor destination;
-  Call call;           // The tag, count and approximations so far.
-  int64_t summed = 1;  // Products that a batch-reduce kernel adds into one result.
+  Call call;                // The tag, count and approximations so far.
+  int64_t summed = 1;       // Products that a batch-reduce kernel adds into one result.
+  std::string_view groups;  // What follows "0:" in benchdnn's --grouped: "4:5+0+3+4".
+  double lda = 0;           // Of gemm_api, where they are not dense.
+  double ldb = 0;
 };
 
 enum class Propagation { forward, backward_data, backward_weights };
@@ -29,7 +28,8 @@ bool add_matmul(std::string_view sizes, OnednnPrimitive primitive, Workload& wor
 bool add_inner_product(std::string_view sizes, Propagation propagation, int64_t minibatch,
                        OnednnPrimitive primitive, Workload& workload);
 
-// Notes what an attribute such as "attr-post-ops:sum" asks for.
-void approximate_attribute(std::string_view attribute, Call& call);
+// Takes alpha or beta from an attribute such as "attr-post-ops" with the value "sum:2", and notes
+// what else it asks for.
+void read_attribute(std::string_view name, std::string_view value, Call& call);
 
 }  // namespace kb

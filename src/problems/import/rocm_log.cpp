@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "problems/import/blas_call.h"
 #include "problems/import/formats.h"
@@ -8,12 +9,21 @@
 namespace kb {
 namespace {
 
+constexpr std::string_view kListMarks = "(), ";
+
+std::string_view take_item(std::string_view& list) {
+  list.remove_prefix(std::min(list.find_first_not_of(kListMarks), list.size()));
+  const std::string_view item = list.substr(0, list.find_first_of(kListMarks));
+  list.remove_prefix(item.size());
+  return item;
+}
+
 // What a benchmark's command line and output, and a profile line, all say, under nearly the same
 // names.
 struct RocmCall : BlasArguments {
   std::string_view function, precision, count;
   std::string_view a_type, b_type, c_type, d_type, compute_type;
-  std::string_view alpha, beta, activation;
+  std::string_view ldd, stride_d, activation;
   bool has_bias = false;
   bool has_scales = false;
   bool is_grouped = false;
@@ -32,6 +42,8 @@ struct RocmCall : BlasArguments {
         {"lda", &RocmCall::lda},
         {"ldb", &RocmCall::ldb},
         {"ldc", &RocmCall::ldc},
+        {"ldd", &RocmCall::ldd},
+        {"stride_d", &RocmCall::stride_d},
         {"transA", &RocmCall::trans_a},
         {"transB", &RocmCall::trans_b},
         {"transposeA", &RocmCall::trans_a},
@@ -70,6 +82,30 @@ struct RocmCall : BlasArguments {
     has_bias |= key == "bias_vector" && is_on;
     has_scales |= key.starts_with("scale") && key != "scale_type" && is_on;
     is_grouped |= key == "grouped_gemm" && is_on;
+    is_a_packed |= (key == "swizzleA" || key == "swizzle_a") && is_on;
+    is_b_packed |= (key == "swizzleB" || key == "swizzle_b") && is_on;
+  }
+
+  // In a grouped call, each size and leading dimension may be a list: "(5,0,3)" or "5 0 3". The
+  // last value of a shorter list holds for the rest.
+  std::vector<BlasArguments> members() const {
+    using Field = std::string_view BlasArguments::*;
+    std::vector<BlasArguments> all;
+    BlasArguments rest = *this;
+    for (bool goes_on = true; goes_on;) {
+      BlasArguments member = all.empty() ? rest : all.back();
+      goes_on = false;
+      for (const Field field :
+           {&RocmCall::m, &RocmCall::n, &RocmCall::k, &RocmCall::lda, &RocmCall::ldb,
+            &RocmCall::ldc, &RocmCall::stride_a, &RocmCall::stride_b, &RocmCall::stride_c}) {
+        if (const std::string_view item = take_item(rest.*field); !item.empty()) {
+          member.*field = item;
+        }
+        goes_on |= (rest.*field).find_first_not_of(kListMarks) != std::string_view::npos;
+      }
+      all.push_back(member);
+    }
+    return all;
   }
 };
 
@@ -96,16 +132,16 @@ void add_rocm_call(RocmCall& read, Workload& workload) {
   if (call.a_type == "c" || call.a_type == "z" || call.a_type.ends_with("_c")) {
     return workload.skip("complex numbers", *count);
   }
-  if (read.is_grouped) return workload.skip("a grouped GEMM", *count);
   using enum Approximation;
-  const bool sums_in_f16 = read.compute_type.empty() && call.a_type == "h";
-  call.approximate(compute_type, sums_in_f16 || contains(read.compute_type, "f16") ||
+  const bool accumulates_in_f16 = read.compute_type.empty() && call.a_type == "h";
+  call.approximate(compute_type, accumulates_in_f16 || contains(read.compute_type, "f16") ||
                                      contains(read.compute_type, "xf32"));
-  call.approximate(alpha, !read.alpha.empty() && parse_real(read.alpha) != 1.0);
-  call.approximate(beta, !read.beta.empty() && parse_real(read.beta) != 0.0);
   call.approximate(bias, read.has_bias);
   call.approximate(scales, read.has_scales);
   call.approximate(post_ops, !read.activation.empty() && read.activation != "none");
+  read.ldc = first_given(read.ldd, read.ldc);  // D is the result, where it is apart from C.
+  read.stride_c = first_given(read.stride_d, read.stride_c);
+  if (read.is_grouped) return add_blas_group(read.members(), call, workload);
   add_blas_call(read, std::move(call), workload);
 }
 
@@ -130,16 +166,25 @@ bool read_command(std::string_view arguments, RocmCall read, Workload& workload)
   };
   std::string_view word = next_word();
   if (!is_option(word)) return false;
+  const bool is_grouped = contains(arguments, "grouped_gemm") || contains(word, "grouped_gemm");
+  std::map<std::string_view, std::string> lists;  // Of a grouped call, whose options may repeat.
   while (is_option(word)) {
     std::string_view value = word.substr(word[1] == '-' ? 2 : 1);
     const std::string_view key = take_until(value, '=');
     word = next_word();
     if (value.empty() && !is_option(word)) value = std::exchange(word, next_word());
     if (value.ends_with(';')) value.remove_suffix(1);
-    read.set(key, unquoted(value));
-    while (!word.empty() && !is_option(word) && word[0] != '#' && word[0] != '|') {
-      word = next_word();
+    value = unquoted(value);
+    const bool is_list = is_grouped &&
+                         (key.size() == 1 || key.starts_with("size") || key.starts_with("ld") ||
+                          key.starts_with("stride")) &&
+                         !value.empty() && is_digit(value[0]);
+    if (is_list) value = lists[key].append(" ").append(value);
+    for (; !word.empty() && !is_option(word) && word[0] != '#' && word[0] != '|';
+         word = next_word()) {
+      if (is_list && is_digit(word[0])) value = lists[key].append(" ").append(word);
     }
+    read.set(key, is_list ? value.substr(1) : value);
   }
   add_rocm_call(read, workload);
   return true;
@@ -151,7 +196,11 @@ bool is_result_header(std::string_view line) {
 
 std::vector<std::string_view> result_cells(std::string_view line) {
   std::vector<std::string_view> cells;
-  while (!trim(line).empty()) cells.push_back(unquoted(take_until(line, ',')));
+  while (!trim(line).empty()) {
+    const bool is_list = trim(line).starts_with('(');
+    cells.push_back(unquoted(take_until(line, is_list ? ')' : ',')));
+    if (is_list) take_until(line, ',');
+  }
   return cells;
 }
 

@@ -3,27 +3,11 @@
 #include <algorithm>
 
 #include "problems/spelling.h"
+#include "problems/weights.h"
 #include "support/text.h"
 
 namespace kb {
 namespace {
-
-// In the order of Approximation.
-constexpr std::string_view kApproximationTexts[] = {
-    "alpha is taken as 1",
-    "beta is taken as 0",
-    "padded or interleaved strides are taken as dense",
-    "an operand shared across the batch is taken as one for each product",
-    "an operand in the library's own layout is taken as plain",
-    "u8 is taken as i8",
-    "the result is taken as the operand type or its accumulator, whichever is nearer",
-    "a reduced compute type is taken as the full one",
-    "the bias is left out",
-    "post-ops are left out",
-    "scales are left out",
-    "zero points are left out",
-};
-static_assert(std::size(kApproximationTexts) == static_cast<size_t>(Approximation::count_));
 
 std::string calls_text(double calls) {
   return fmt::format("{:.0f} call{}", calls, calls == 1 ? "" : "s");
@@ -40,59 +24,80 @@ Workload::Workload(const Path& file, const ImportOptions& import_options)
 
 bool Workload::resolve_types(Call& call, Listed& listed) {
   if (call.a_type.empty()) return true;
-  if (call.b_type.empty()) call.b_type = call.a_type;
-  const std::optional<SpelledDtype> a = find_spelled_dtype(call.a_type);
-  const std::optional<SpelledDtype> b = find_spelled_dtype(call.b_type);
-  if (!a || !b || a->dtype != b->dtype || a->dtype == Dtype::i32) {
+  const std::optional<Dtype> a = find_spelled_dtype(call.a_type);
+  std::optional<Dtype> b = call.b_type.empty() ? a : find_spelled_dtype(call.b_type);
+  const bool has_unsigned_b = b == Dtype::u8 && !call.b_type.empty();
+  if (b == Dtype::u8) b = Dtype::i8;
+  if (a) call.problem.set_dtype(*a);
+  if (!a || a == Dtype::i32 || b != call.problem.b.format.type) {
+    call.problem.set_dtype(Dtype::f32);
     if (options.dtype_is_replaced) return true;
     skip(fmt::format("operands of {:.20} and {:.20}; --dtype measures them in another type",
-                     call.a_type, call.b_type),
+                     call.a_type, call.b_type.empty() ? call.a_type : call.b_type),
          call.count);
     return false;
   }
   listed.has_dtype = true;
-  call.problem.set_dtype(a->dtype);
-  call.approximate(Approximation::unsigned_operand, a->is_unsigned || b->is_unsigned);
+  call.approximate(Approximation::signedness, has_unsigned_b);
   if (call.c_type.empty()) return true;
-  const std::optional<SpelledDtype> c = find_spelled_dtype(call.c_type);
-  const Dtype accumulator = accumulator_of(a->dtype);
-  listed.raw = c && size_of(c->dtype) > size_of(a->dtype) && accumulator != a->dtype;
-  call.approximate(Approximation::unsigned_operand, c && c->is_unsigned);
-  call.approximate(Approximation::result_type,
-                   !c || (c->dtype != a->dtype && c->dtype != accumulator));
+  const std::optional<Dtype> c = find_spelled_dtype(call.c_type);
+  const Dtype accumulator = accumulator_of(*a);
+  listed.raw = c && size_of(*c) > size_of(*a) && accumulator != *a;
+  call.approximate(Approximation::result_type, c != b && c != accumulator);
   return true;
 }
 
 void Workload::add(Call call) {
-  const Problem& sizes = call.problem;
+  Problem& problem = call.problem;
   if (call.count == 0) return skip("a count of 0", 0);
-  if (sizes.m == 0 || sizes.n == 0 || sizes.k == 0 || sizes.batch == 0) {
+  if (problem.m == 0 || problem.n == 0 || problem.k == 0 || problem.batch == 0) {
     return skip("a size of 0", call.count);
   }
   checked_count(static_cast<double>(call.count));
-  Listed listed{.is_calls = repeats_are_calls};
+  if (problem.alpha == 0) {
+    if (!options.replaces("alpha"))
+      return skip("an alpha of 0, which leaves no product", call.count);
+    problem.alpha = 1;
+  }
+  Listed listed{.is_calls = repeats_are_calls, .is_imported = true};
   if (!resolve_types(call, listed)) return;
-  listed.entry.problem = std::move(call.problem);
-  Key key{listed.in_dtype(listed.entry.problem.dtype()), std::string(call.tag), listed.has_dtype};
+  call.approximate_storage();
+  call.approximate(
+      Approximation::factors,
+      approximate_factors(problem, options.dtype_is_replaced ? Dtype::f32 : problem.dtype()));
+  problem.set_dtype(problem.dtype(), listed.raw);
+  Key key{std::move(problem), std::string(call.tag), listed.has_dtype};
 
-  if (const auto found = positions_.find(key); found == positions_.end()) {
-    Problem checked = key.problem;
-    listed.entry = {checked, call.tag.empty() ? default_tag_ : std::string(call.tag), call.count};
-    if (!listed.has_dtype) checked.epilogue.clear();  // It may suit only some dtypes.
-    checked.validate();
-    positions_.emplace(std::move(key), problems_.size());
+  const int64_t layers = checked_count(static_cast<double>(call.layers.value_or(call.count)));
+  auto found = positions_.find(key);
+  if (found == positions_.end()) {
+    listed.entry = {key.problem, call.tag.empty() ? default_tag_ : std::string(call.tag),
+                    call.count, layers};
+    options.dtype_is_replaced ? key.problem.validate_apart_from_types() : listed.validate();
+    found = positions_.emplace(std::move(key), problems_.size()).first;
     problems_.push_back(std::move(listed));
     check_problem_count(problems_.size());
   } else {
-    int64_t& count = problems_[found->second].entry.count;
-    count = repeats_are_calls ? checked_count(static_cast<double>(count + call.count))
-                              : std::max(count, call.count);
+    merge_counts(problems_[found->second].entry, call.count, layers, repeats_are_calls);
   }
+  if (!call.weights_address.empty()) note_address(found->second, call.weights_address);
   for (size_t way = 0; call.approximations >> way != 0; ++way) {
     if ((call.approximations >> way & 1) != 0) {
       approximated_[way] += static_cast<double>(call.count);
     }
   }
+}
+
+void Workload::note_address(size_t position, std::string_view address) {
+  constexpr size_t kMostLayers = 1024;
+  std::unordered_set<size_t>& seen = addresses_[position];
+  if (seen.size() < kMostLayers) seen.insert(std::hash<std::string_view>()(address));
+}
+
+void Workload::set_layers_of_log() {
+  estimate_layers(problems_);
+  for (const auto& [position, seen] : addresses_)
+    problems_[position].entry.layers = std::ssize(seen);
 }
 
 void Workload::count_in(Tallies& tallies, std::string_view name, int64_t count) const {
@@ -141,26 +146,25 @@ ProblemSet Workload::finish(std::string_view format_name) && {
   for (size_t way = 0; way < approximated_.size(); ++way) {
     if (approximated_[way] == 0) continue;
     details.push_back(fmt::format("  approximated in {}: {}", calls_text(approximated_[way]),
-                                  kApproximationTexts[way]));
+                                  describe(static_cast<Approximation>(way))));
   }
   for (const std::string& text : remarks_) details.push_back("  " + text);
 
   double calls = 0;
-  std::unordered_map<Problem, bool, ProblemHash> distinct(problems_.size());
+  std::unordered_set<Problem, ProblemHash, SameRow> distinct(problems_.size());
   for (const Listed& listed : problems_) {
     calls += static_cast<double>(listed.entry.count);
-    distinct.try_emplace(listed.entry.problem);
+    distinct.insert(listed.entry.problem);
   }
   details.insert(
       details.begin(),
       fmt::format("{} ({}): took {} of {}, skipped {:.0f}", file_name, format_name,
                   calls_text(calls), counted(std::ssize(distinct), "distinct GEMM"), skipped));
-  for (Listed& listed : problems_) listed.entry.layers = listed.entry.count;
+  if (!counts_are_layers) set_layers_of_log();
   const bool is_workload = repeats_are_calls || calls > static_cast<double>(problems_.size());
   return {.problems = std::move(problems_),
           .notices = std::move(details),
           .is_workload = is_workload,
-          .is_imported = true,
           .files = std::move(nested_files)};
 }
 

@@ -6,54 +6,12 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 
+#include "problems/import/call.h"
 #include "problems/import/import.h"
 
 namespace kb {
-
-// Ways in which the problem that we measure differs from the call in the file.
-enum class Approximation {
-  alpha,
-  beta,
-  strides,
-  broadcast,
-  packed,
-  unsigned_operand,
-  result_type,
-  compute_type,
-  bias,
-  post_ops,
-  scales,
-  zero_points,
-  count_
-};
-
-// One GEMM as a file records it.
-struct Call {
-  Problem problem;  // Its types follow from the three names below, or stay open without them.
-  std::string_view a_type;
-  std::string_view b_type;
-  std::string_view c_type;
-  std::string_view tag;  // The file's stem if empty.
-  int64_t count = 1;
-  uint32_t approximations = 0;
-
-  void approximate(Approximation way, bool applies = true) {
-    approximations |= static_cast<uint32_t>(applies) << static_cast<int>(way);
-  }
-  // A column-major C = op(A) op(B) is, byte for byte, the row-major C' = op(B)' op(A)'.
-  void swap_operands() {
-    std::swap(problem.m, problem.n);
-    std::swap(problem.a.transposed, problem.b.transposed);
-    if (!b_type.empty()) std::swap(a_type, b_type);  // Else both have that of A.
-  }
-  // A result stored transposed is the plain result of the transposed product.
-  void transpose_result() {
-    swap_operands();
-    problem.a.transposed = !problem.a.transposed;
-    problem.b.transposed = !problem.b.transposed;
-  }
-};
 
 // Collects a file's calls in memory that grows with the distinct problems only, and keeps
 // account of everything that is skipped or changed.
@@ -84,6 +42,7 @@ class Workload {
   int64_t line = 0;
   std::vector<Path> nested_files;
   bool repeats_are_calls = true;  // Not so in a result file, which has a row for each backend.
+  bool counts_are_layers = true;  // Not so in a log, which may span many passes through a model.
 
  private:
   struct Tally {
@@ -102,11 +61,14 @@ class Workload {
   };
 
   bool resolve_types(Call& call, Listed& listed);
+  void note_address(size_t position, std::string_view address);
+  void set_layers_of_log();
   void count_in(Tallies& tallies, std::string_view name, int64_t count) const;
 
   std::string default_tag_;
   std::vector<Listed> problems_;
   std::unordered_map<Key, size_t, KeyHash> positions_;
+  std::unordered_map<size_t, std::unordered_set<size_t>> addresses_;  // Hashes, by position.
   Tallies skipped_;
   Tallies other_operations_;
   std::vector<std::string> remarks_;
