@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
   using namespace kb;
   if (argc != 3) return 2;
   const int threads = std::stoi(argv[1]);
-  const auto gemm = Control({256, 256, 256, Dtype::f32, Dtype::f32}, threads, false).prepare();
+  const auto gemm = Control({256, 256, 256}, threads, Cache::hot).prepare();
   Timer timer([&](int64_t calls) { return gemm->run(calls); }, threads);
   timer.settle_threads();
   fmt::print("microseconds,lost_share,threads,issue_width,cycle_picoseconds,latency_nanoseconds\n");

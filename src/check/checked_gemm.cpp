@@ -13,14 +13,10 @@ CheckedGemm::CheckedGemm(const Problem& problem, Gemm& gemm, const Settings& set
       must_read_in_bounds_(find_backend_kind(settings.backend).must_read_in_bounds),
       rounding_(problem) {
   as_checker([&] {
-    harness_.emplace(problem, gemm, settings.seed, settings.cpus, settings.cache_bytes,
+    harness_.emplace(problem, gemm, settings.seed, settings.cpus, settings.eviction,
                      other_float_mode_);
-    pool_bytes_ = std::ssize(harness_->pool().copies()) * problem.bytes();
+    pool_bytes_ = harness_->pool().bytes_in_use();
   });
-}
-
-int64_t CheckedGemm::pool_bytes_needed(const Problem& problem, int64_t cache_bytes) {
-  return OperandPool::bytes_needed(problem, cache_bytes);
 }
 
 int64_t CheckedGemm::other_bytes_needed(const Problem& problem) {
@@ -33,7 +29,7 @@ CheckedGemm::Outcome CheckedGemm::first_call(const TimedCall& timed_call) {
   as_checker([&] {
     harness_->call(off_the_clock(timed_call));
     rms_error_ = harness_->check_output();
-    if (thorough_) rounding_.check(harness_->data(), harness_->c().data());
+    if (thorough_) rounding_.check(harness_->output());
   });
   return outcome();
 }
@@ -41,8 +37,8 @@ CheckedGemm::Outcome CheckedGemm::first_call(const TimedCall& timed_call) {
 void CheckedGemm::between_turns() {
   Harness& harness = *harness_;
   // A change would have to travel to a device, or would warm the copies of a cold run.
-  if (!harness.works_in_place() || harness.pool().copies().size() > 1) return;
-  if (harness.calls_since_load() == 0) return;
+  if (!harness.works_in_place() || harness.calls_since_load() == 0) return;
+  if (!harness.is_cheap_to_change(Input::a) && !harness.is_cheap_to_change(Input::b)) return;
   as_checker([&] {
     harness.check_changed_lines();
     harness.change_lines();
@@ -59,16 +55,17 @@ CheckedGemm::Outcome CheckedGemm::last_call(const TimedCall& timed_call) {
     }
     harness.pool().check_guards();
     harness.pool().check_inputs(harness.data());
-    harness.pool().keep_first_copy();
+    harness.keep_first_copy();
 
     if (thorough_ && !can_spare_calls()) {
       // The one call that is left has to show all that it can.
       harness.draw_again();
       check_reads({{Region::Side::after}}, off_the_clock(timed_call));
-      rounding_.check(harness.data(), harness.c().data());
+      rounding_.check(harness.output());
     } else {
-      harness.change_lines();
-      harness.poison();
+      harness.problem().has_constant_weights() ? harness.change_lines(Harness::Change::weights_too)
+                                               : harness.change_lines();
+      harness.reset_c();
       harness.call(off_the_clock(timed_call));
       harness.check_output();
       harness.pool().check_guards();
@@ -102,11 +99,11 @@ void CheckedGemm::check_short_calls() {
     harness.fill();
     harness.call();
     harness.check_output();
-    rounding_.check(harness.data(), harness.c().data());
+    rounding_.check(harness.output());
   } while (rounding_.needs_more_values() && --draws_left > 0 && harness.can_call_before(deadline));
 
   if (!harness.works_in_place()) return;
-  harness.poison();
+  harness.reset_c();
   if (harness.c_changes_within(1e-3)) throw WrongResult("{}", kWritesLate);
   check_reads({{Region::Side::after, Region::Side::before}}, {});
 }

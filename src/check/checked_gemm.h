@@ -21,7 +21,7 @@ class CheckedGemm {
     std::string backend;  // Its name in the registry.
     int64_t seed = 0;
     std::span<const int> cpus;  // The checker's own work is shared among them.
-    int64_t cache_bytes = 0;    // The cache to defeat: 0 for a hot run.
+    Eviction eviction;
     // Adds the checks that one process can make for all that measure this problem and backend.
     bool thorough = true;
   };
@@ -35,11 +35,10 @@ class CheckedGemm {
 
   CheckedGemm(const Problem& problem, Gemm& gemm, const Settings& settings);
 
-  // The operands' memory, and an upper bound on what the checker takes besides.
-  static int64_t pool_bytes_needed(const Problem& problem, int64_t cache_bytes);
+  // An upper bound on the memory that the checker takes besides its OperandPool.
   static int64_t other_bytes_needed(const Problem& problem);
 
-  std::string note_on_operands() const { return harness_->data().note(); }
+  std::string note_on_operands() const { return harness_->note(); }
   int64_t pool_bytes() const { return pool_bytes_; }
   // Spent so far on making operands and checking them.
   double checking_seconds() const { return checking_seconds_; }

@@ -11,7 +11,7 @@
 namespace kb {
 
 OverreadSearch::OverreadSearch(Harness& harness) : harness_(harness) {
-  for (const OperandPool::Operand input : OperandPool::kInputs) {
+  for (const OperandPool::Slot input : OperandPool::kInputs) {
     if (harness.pool().region(input).bytes.empty()) continue;
     reaches_.push_back({input, Region::Side::after});
     reaches_.push_back({input, Region::Side::before});
@@ -72,14 +72,16 @@ void OverreadSearch::narrow_down(double deadline) {
 void OverreadSearch::search_last_lines(double deadline) {
   // The output when `input` is followed by so many plain bytes and then by NaN, and the other
   // inputs by plain bytes alone.
-  const auto output_with = [&](OperandPool::Operand input, int64_t plain_bytes) {
-    for (const OperandPool::Operand other : OperandPool::kInputs) {
-      const std::span<std::byte> rest = harness_.pool().region(other).rest_of_line();
+  const auto output_with = [&](OperandPool::Slot input, int64_t plain_bytes) {
+    for (const OperandPool::Slot other : OperandPool::kInputs) {
+      const Region region = harness_.pool().region(other);
+      const std::span<std::byte> rest = region.rest_of_line();
       for (int64_t i = 0; i < std::ssize(rest); ++i) {
-        rest[i] = other != input || i < plain_bytes ? std::byte{0x01} : std::byte{0xFF};
+        rest[i] = other != input || i < plain_bytes ? std::byte{0x01} : region.filler;
       }
     }
-    harness_.poison();
+    harness_.mark_weights_changed();
+    harness_.reset_c();
     harness_.call();
     return harness_.hash_of_c();
   };

@@ -27,7 +27,7 @@ class OverreadSearch {
  private:
   // Bounds on the distance of the farthest byte read. The operand's neighbour is at 1.
   struct Reach {
-    OperandPool::Operand input;
+    OperandPool::Slot input;
     Region::Side side;
     int64_t least = 0;
     int64_t most = INT64_MAX;

@@ -29,23 +29,23 @@ void check_repeated_calls(Harness& harness) {
   // Reached only on a very busy machine, or where the operands must travel for each call.
   const double deadline = monotonic_seconds() + 0.5;
   const std::span<std::byte> c = harness.c();
-  // Copying and comparing bytes is many times faster than poisoning and checking.
-  std::vector<std::byte> poisoned;
+  // Copying and comparing bytes is many times faster than resetting and checking.
+  std::vector<std::byte> reset;
   std::vector<std::byte> right;
   for (int64_t call = 0;
        call < calls_to_check(harness.fastest_call()) && harness.can_call_before(deadline); ++call) {
     if (call % kCallsPerChange == 0) {
       harness.change_lines();
-      harness.poison();
-      poisoned.assign(c.begin(), c.end());
+      harness.reset_c();
+      reset.assign(c.begin(), c.end());
       harness.call();
       right.assign(c.begin(), c.end());
       harness.check_output();
     } else {
-      std::memcpy(c.data(), poisoned.data(), c.size());
+      std::memcpy(c.data(), reset.data(), c.size());
       harness.call();
       if (std::memcmp(c.data(), right.data(), c.size()) == 0) continue;
-      // Sums taken in another order are right too.
+      // Products added in another order are right too.
       right.assign(c.begin(), c.end());
       harness.check_output();
     }

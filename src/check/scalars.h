@@ -3,73 +3,128 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 
-#include "formats/dtype.h"
+#include "formats/format.h"
 
-// The checker's own reading of each dtype, kept apart from the kernels' so that a fault in one
-// cannot vouch for the other.
+// The checker's own reading of each dtype, at vector speed. It is kept apart from the kernels' so
+// that a fault in one cannot vouch for the other, and is tested against Format.
 namespace kb {
 
-struct Half {
-  uint16_t bits;
-};
-struct BrainFloat {
-  uint16_t bits;
+// A floating-point type of one or two bytes.
+template <Dtype kType>
+struct Narrow {
+  using Bits = std::conditional_t<size_of(kType) == 1, uint8_t, uint16_t>;
+  static constexpr FloatLayout kLayout = facts_of(kType).layout;
+  static constexpr int kSignShift = 32 - 8 * sizeof(Bits);
+  static constexpr uint32_t kSign = 0x80000000U >> kSignShift;
+  static constexpr int kShift = 23 - kLayout.fraction_bits;
+  // From its exponent bias to a float's.
+  static constexpr float kScale = std::bit_cast<float>((254 - kLayout.exponent_bias) << 23);
+
+  // Rounds toward zero. `value` must be in range, and must not round to zero.
+  static Narrow from(double value) {
+    const auto wide = std::bit_cast<uint32_t>(static_cast<float>(value) / kScale);
+    return {static_cast<Bits>((wide >> kSignShift & kSign) | (wide & 0x7FFFFFFFU) >> kShift)};
+  }
+
+  float value() const {
+    using enum FloatLayout::Specials;
+    const uint32_t magnitude = bits & (kSign - 1);
+    uint32_t wide = (bits & kSign) << kSignShift | magnitude << kShift;
+    if constexpr (kLayout.specials == one_nan) {
+      wide |= magnitude == kSign - 1 ? 0x7FC00000U : 0;
+    } else if constexpr (kLayout.specials == no_minus_zero) {
+      wide |= bits == kSign ? 0x7FC00000U : 0;
+    } else if constexpr (kType != Dtype::bf16) {
+      wide |= magnitude >= kSign - (1U << kLayout.fraction_bits) ? 0x7F800000U : 0;
+    }
+    return std::bit_cast<float>(wide) * kScale;
+  }
+
+  Bits bits;
 };
 
 template <class Scalar>
 double value_of(Scalar x) {
-  return x;
-}
-inline double value_of(BrainFloat x) { return std::bit_cast<float>(uint32_t{x.bits} << 16); }
-inline double value_of(Half x) {
-  const uint32_t magnitude = x.bits & 0x7FFFU;
-  const uint32_t not_finite = magnitude >= 0x7C00U ? 0x7F800000U : 0;
-  return std::bit_cast<float>((x.bits & 0x8000U) << 16 | magnitude << 13 | not_finite) * 0x1p112F;
+  if constexpr (std::is_arithmetic_v<Scalar>) {
+    return x;
+  } else {
+    return x.value();
+  }
 }
 
-// Rounds toward zero. `value` must be in the type's normal range.
 template <class Scalar>
 Scalar scalar_from(double value) {
-  const auto bits = std::bit_cast<uint32_t>(static_cast<float>(value));
-  if constexpr (std::is_same_v<Scalar, Half>) {
-    return {static_cast<uint16_t>((bits >> 16 & 0x8000U) |
-                                  (((bits & 0x7FFFFFFFU) >> 13) - (112 << 10)))};
-  } else if constexpr (std::is_same_v<Scalar, BrainFloat>) {
-    return {static_cast<uint16_t>(bits >> 16)};
-  } else {
+  if constexpr (std::is_arithmetic_v<Scalar>) {
     return static_cast<Scalar>(value);
+  } else {
+    return Scalar::from(value);
   }
 }
 
 // Calls `visit` with a value of the C++ type that holds `dtype`.
 template <class Visit>
 auto with_scalar(Dtype dtype, Visit visit) {
-  if (dtype == Dtype::f16) return visit(Half{});
-  if (dtype == Dtype::bf16) return visit(BrainFloat{});
-  if (dtype == Dtype::i8) return visit(int8_t{});
-  if (dtype == Dtype::i32) return visit(int32_t{});
-  if (dtype == Dtype::f32) return visit(float{});
+  using enum Dtype;
+  if (dtype == f16) return visit(Narrow<f16>{});
+  if (dtype == bf16) return visit(Narrow<bf16>{});
+  if (dtype == f8e4m3) return visit(Narrow<f8e4m3>{});
+  if (dtype == f8e5m2) return visit(Narrow<f8e5m2>{});
+  if (dtype == f8e4m3fnuz) return visit(Narrow<f8e4m3fnuz>{});
+  if (dtype == f8e5m2fnuz) return visit(Narrow<f8e5m2fnuz>{});
+  if (dtype == i8) return visit(int8_t{});
+  if (dtype == u8) return visit(uint8_t{});
+  if (dtype == i32) return visit(int32_t{});
+  if (dtype == f32) return visit(float{});
   return visit(double{});
 }
 
-// The value that stands for infinity in comparisons: the next after the type's largest, where a
-// double has one.
-constexpr double overflow_of(Dtype dtype) {
-  if (dtype == Dtype::f16) return 0x1p16;
-  return dtype == Dtype::f64 ? std::numeric_limits<double>::max() : 0x1p128;
+// Calls `visit` with an unsigned integer as wide as `dtype`.
+template <class Visit>
+void with_bits(Dtype dtype, Visit visit) {
+  if (size_of(dtype) == 1) return visit(uint8_t{});
+  if (size_of(dtype) == 2) return visit(uint16_t{});
+  if (size_of(dtype) == 4) return visit(uint32_t{});
+  visit(uint64_t{});
+}
+
+// What fills memory that must not reach C: NaN, or all ones for integers.
+inline std::byte filler_of(Format format) {
+  const bool is_fnuz =
+      facts_of(format.type).layout.specials == FloatLayout::Specials::no_minus_zero;
+  return is_fnuz ? std::byte{0x80} : std::byte{0xFF};
+}
+
+// A NaN that is signalling, if the type has such. Arithmetic changes that, so an element that was
+// added to does not look unwritten.
+inline uint64_t signalling_nan(Dtype dtype) {
+  const FloatLayout layout = facts_of(dtype).layout;
+  if (layout.specials != FloatLayout::Specials::ieee) return static_cast<uint8_t>(filler_of(dtype));
+  const uint64_t unit = uint64_t{1} << layout.fraction_bits;
+  return (uint64_t{1} << (8 * size_of(dtype) - 1)) - unit + unit / 4;
+}
+
+inline double least_normal(Dtype dtype) {
+  return std::ldexp(1.0, 1 - facts_of(dtype).layout.exponent_bias);
 }
 
 // The spacing of a floating-point type's values around `magnitude`.
 inline double ulp(Dtype dtype, double magnitude) {
-  const int fraction_bits = dtype == Dtype::f16    ? 10
-                            : dtype == Dtype::bf16 ? 7
-                            : dtype == Dtype::f32  ? 23
-                                                   : 52;
-  const int least_exponent = dtype == Dtype::f16 ? -14 : -126;
-  return std::ldexp(1.0, std::max(std::ilogb(magnitude), least_exponent) - fraction_bits);
+  const FloatLayout layout = facts_of(dtype).layout;
+  return std::ldexp(
+      1.0, std::max(std::ilogb(magnitude), 1 - layout.exponent_bias) - layout.fraction_bits);
+}
+
+// The value that stands for infinity in comparisons: the next after the type's largest, where a
+// double has one.
+inline double overflow_of(Dtype dtype) {
+  if (dtype == Dtype::f64) return std::numeric_limits<double>::max();
+  if (is_fp8(dtype)) return Format(dtype).largest() + ulp(dtype, Format(dtype).largest());
+  return dtype == Dtype::f16 ? 0x1p16 : 0x1p128;
 }
 
 }  // namespace kb

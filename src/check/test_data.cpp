@@ -1,78 +1,33 @@
 #include "check/test_data.h"
 
-#include <array>
-#include <atomic>
 #include <cstring>
 
 #include "check/scalars.h"
 #include "machine/cpus.h"
-#include "support/rounding.h"
 
 namespace kb {
+
+// The periods are primes, so that no tile or stride lines up with them. A fault that falls on those
+// of one pattern does not fall on the other's.
+struct TestData::Pattern {
+  int64_t row_period;
+  int64_t column_period;
+  // All groups share the bias, so with one their columns have a shorter period, in several sets.
+  int64_t group_period;
+  int64_t group_sets;
+  // The first values stay finite if read as another fp8 type, which lets that fault be named.
+  double fp8_share;
+};
+
 namespace {
 
-// Primes, so that no tile or stride lines up with them. A fault that falls on the first pair does
-// not fall on the second.
-constexpr int64_t kRowPeriod = 61;
-constexpr int64_t kColumnPeriod = 67;
-constexpr int64_t kOtherRowPeriod = 47;
-constexpr int64_t kOtherColumnPeriod = 43;
-
-double limit_of_a(const Problem& problem) {
-  if (is_integer(problem.dtype())) return 128;
-  if (problem.epilogue.empty()) return 1;
-  // The sums get a deviation of 1.5, which reaches every branch of the epilogue functions.
-  return std::sqrt(4.5 / std::sqrt(static_cast<double>(problem.k)));
-}
-
-double limit_of_b(const Problem& problem, const GemmFacts& facts) {
-  double limit = limit_of_a(problem);
-  if (!is_integer(problem.dtype())) return limit;
-  if (facts.narrow_b) limit = 64;
-  // Seven deviations beyond the mean of a sum in which A is shifted to be unsigned.
-  const double k = static_cast<double>(problem.k);
-  const auto largest_sum = [k](double b) { return 64 * k + 7 * 148 * b * std::sqrt(k / 3); };
-  while (facts.sums_through_f32 && limit > 8 && largest_sum(limit) > 0x1p24) limit /= 2;
-  return limit;
-}
-
-// A float's is a signalling NaN. Arithmetic changes that, so an element that was added to does not
-// look unwritten.
-template <class Scalar>
-Scalar poison_for(double expected) {
-  if constexpr (std::is_integral_v<Scalar>) {
-    return static_cast<Scalar>(~static_cast<Scalar>(expected));
-  } else if constexpr (std::is_floating_point_v<Scalar>) {
-    return std::numeric_limits<Scalar>::signaling_NaN();
-  } else {
-    return {std::is_same_v<Scalar, Half> ? uint16_t{0x7D00} : uint16_t{0x7FA0}};
-  }
-}
-
-bool holds_poison(Dtype dtype, const void* c, int64_t index, double expected) {
-  return with_scalar(dtype, [&]<class Scalar>(Scalar) {
-    const Scalar poison = poison_for<Scalar>(expected);
-    return std::memcmp(static_cast<const std::byte*>(c) + index * sizeof poison,
-                       reinterpret_cast<const std::byte*>(&poison), sizeof poison) == 0;
-  });
-}
-
-// Keeps a NaN.
-double without_infinity(double value, double overflow) {
-  value = value > overflow ? overflow : value;
-  return value < -overflow ? -overflow : value;
-}
+constexpr int64_t kMostRandomLines = 70;
 
 template <class Work>
 void for_each_row(const Factor& factor, std::span<const int> cpus, Work work) {
   share_work(cpus, factor.rows() * factor.row_bytes(), [&](int64_t part, int64_t parts) {
     work(factor.rows() * part / parts, factor.rows() * (part + 1) / parts);
   });
-}
-
-std::string place(int64_t batch, int64_t rows_per_matrix, int64_t row, int64_t column) {
-  const std::string element = fmt::format("[{},{}]", row % rows_per_matrix, column);
-  return batch == 1 ? element : fmt::format("{} of batch {}", element, row / rows_per_matrix);
 }
 
 }  // namespace
@@ -83,58 +38,112 @@ int64_t bias_bytes(const Problem& problem) {
   return used ? problem.n * size_of(problem.accumulator()) : 0;
 }
 
-TestData::TestData(const Problem& problem, const GemmFacts& facts, int64_t seed,
-                   std::span<const int> cpus)
-    : problem_(problem), facts_(facts), cpus_(cpus), random_(seed), bias_(bias_bytes(problem)) {
-  draw(kRowPeriod, kColumnPeriod);
+std::string place_name(const Problem& problem, int64_t matrix, int64_t row, int64_t column) {
+  const std::string element = fmt::format("[{},{}]", row, column);
+  if (matrix < 0 || (problem.batch == 1 && problem.groups.empty())) return element;
+  return fmt::format("{} of {} {}", element, problem.batch > 1 ? "batch" : "group", matrix);
 }
 
-void TestData::draw_again() { draw(kOtherRowPeriod, kOtherColumnPeriod); }
+TestData::TestData(const Problem& problem, const GemmFacts& facts, int64_t seed,
+                   std::span<const int> cpus)
+    : problem_(problem),
+      facts_(facts),
+      products_(problem),
+      cpus_(cpus),
+      random_(seed),
+      bias_(bias_bytes(problem)) {
+  draw({61, 67, 23, 3, 0.5});
+}
 
-void TestData::draw(int64_t row_period, int64_t column_period) {
+void TestData::draw_again() { draw({47, 43, 13, 5, 1}); }
+
+void TestData::draw(const Pattern& pattern) {
+  int attempt = 0;
+  do {
+    ranges_ = ranges_for(problem_, facts_, pattern.fp8_share, attempt++);
+    draw_values(pattern);
+  } while (!results_are_in_range(problem_, *reference_));
+  calls_in_range_ = kb::calls_in_range(problem_, ranges_, *reference_);
+}
+
+void TestData::draw_values(const Pattern& pattern) {
   const Problem& p = problem_;
-  a_.emplace(
-      Factor::Shape{p.dtype(), p.batch, p.m, p.k, row_period, !p.a.transposed, limit_of_a(p)},
+  a_.emplace(Factor::Shape{p.a_view(), pattern.row_period, ranges_.a}, random_);
+  // All matrices share the bias, so with one their columns must be in step.
+  const bool has_sets = !bias_.empty() && !p.groups.empty();
+  b_.emplace(
+      Factor::Shape{p.b_view().transpose(), has_sets ? pattern.group_period : pattern.column_period,
+                    ranges_.b, has_sets ? pattern.group_sets : !bias_.empty(), p.groups},
       random_);
-  // All matrices of a batch share the bias, so with one their columns must be of like kinds.
-  b_.emplace(Factor::Shape{p.dtype(), p.batch, p.n, p.k, column_period, p.b.transposed,
-                           limit_of_b(p, facts_), !bias_.empty()},
-             random_);
-  const double bias_limit = is_integer(p.dtype()) ? 4096 * std::sqrt(p.k) : 1;
-  std::vector<double> bias_of_kind(b_->kinds());
-  with_scalar(p.accumulator(), [&]<class Scalar>(Scalar) {
-    for (int64_t kind = 0; kind < b_->kinds(); kind += 2) {
-      const Scalar bias = scalar_from<Scalar>(random_.signed_unit() * bias_limit);
-      bias_of_kind[kind] = bias_of_kind[kind + 1] = value_of(bias);
-    }
-    for (size_t j = 0; j < bias_.size() / sizeof(Scalar); ++j) {
-      reinterpret_cast<Scalar*>(bias_.data())[j] =
-          scalar_from<Scalar>(bias_of_kind[b_->kind_of(j)]);
+
+  const Format accumulator = p.accumulator();
+  const int64_t period = b_->shape().period;
+  std::vector<double> bias(b_->random_lines());
+  for (int64_t j = 0; j < std::ssize(bias); ++j) {
+    bias[j] = accumulator.nearest(random_.signed_unit() * ranges_.bias);
+    bias[j] = bias_.empty() ? 0 : bias[j % period];
+  }
+  for (int64_t j = 0; j < (bias_.empty() ? 0 : p.n); ++j) {
+    accumulator.encode(bias[j % period], bias_.data(), j);
+  }
+
+  std::vector<double> c(p.beta == 0 ? 0 : a_->random_lines() * b_->random_lines());
+  const std::vector<std::byte> stored_c =
+      random_values(p.c.format, std::ssize(c), ranges_.c, random_);
+  with_scalar(p.result(), [&]<class Scalar>(Scalar) {
+    std::transform(reinterpret_cast<const Scalar*>(stored_c.data()),
+                   reinterpret_cast<const Scalar*>(stored_c.data()) + c.size(), c.begin(),
+                   value_of<Scalar>);
+  });
+  reference_.emplace(problem_, facts_, *a_, *b_, std::move(bias), std::move(c));
+  draw_reset_values(stored_c);
+}
+
+void TestData::draw_reset_values(const std::vector<std::byte>& c) {
+  const std::vector<Expected>& expected = reference_->table();
+  const Dtype result = problem_.result();
+  reset_values_.resize(problem_.c.format.bytes_of(std::ssize(expected)));
+  with_bits(result, [&]<class Bits>(Bits) {
+    auto* out = reinterpret_cast<Bits*>(reset_values_.data());
+    if (!c.empty()) {
+      for (int64_t i = 0; i < a_->kinds(); ++i) {
+        const Bits* const row =
+            reinterpret_cast<const Bits*>(c.data()) + i / 2 * b_->random_lines();
+        for (int64_t j = 0; j < b_->kinds(); ++j) *out++ = row[j / 2];
+      }
+    } else if (is_integer(result)) {
+      for (const Expected& right : expected) *out++ = ~static_cast<int64_t>(right.value);
+    } else {
+      std::fill_n(out, expected.size(), signalling_nan(result));
     }
   });
-  expected_ = expected_results(p, facts_, *a_, *b_, bias_of_kind);
 }
 
 int64_t TestData::bytes_needed(const Problem& problem) {
-  const int64_t rows = problem.batch * problem.m;
-  const int64_t columns = problem.batch * problem.n;
-  const int64_t random_lines = std::min(rows, kRowPeriod) + std::min(columns, kColumnPeriod);
-  const int64_t longest_row = std::max({problem.m, problem.n, problem.k});
-  return (random_lines * problem.k + longest_row) * size_of(problem.dtype()) + rows + columns +
-         bias_bytes(problem);
+  int64_t bytes = bias_bytes(problem);
+  for (const View& view : {problem.a_view(), problem.b_view().transpose()}) {
+    const int64_t lines = view.matrices * view.rows;
+    bytes += lines + view.format.bytes_of(std::min(lines, kMostRandomLines) * problem.k +
+                                          view.leading_dimension());
+  }
+  return bytes;
 }
 
-std::string TestData::note() const {
-  const double limit = b_->shape().limit;
-  if (!is_integer(problem_.dtype()) || limit == 128) return "";
-  return fmt::format("B limited to [{}, {}], where this backend is exact", -limit, limit - 1);
+int64_t TestData::lines_in_use(Input input) const {
+  const View& view = factor(input).shape().view;
+  return std::min(view.matrices, products_.size()) * view.rows;
+}
+
+TestData::Line TestData::line_in_use(Input input, int64_t number) const {
+  const int64_t lines = factor(input).shape().view.rows;
+  return {input, factor(input).first_line_of(products_[number / lines].matrix) + number % lines};
 }
 
 void TestData::fill(std::byte* a, std::byte* b, std::byte* bias) const {
-  const auto write = [&](const Factor& factor, std::byte* out) {
-    for_each_row(factor, cpus_, [&](int64_t first, int64_t end) {
+  const auto write = [&](const Factor& input, std::byte* out) {
+    for_each_row(input, cpus_, [&](int64_t first, int64_t end) {
       for (int64_t row = first; row < end; ++row) {
-        factor.write_row(row, out + row * factor.row_bytes());
+        input.write_row(row, out + row * input.row_bytes());
       }
     });
   };
@@ -144,178 +153,102 @@ void TestData::fill(std::byte* a, std::byte* b, std::byte* bias) const {
 }
 
 void TestData::write_line(Line line, std::byte* operand) const {
-  (line.of_b ? b_ : a_)->write_line(line.index, operand);
+  factor(line.input).write_line(line.index, operand);
 }
 
-void TestData::check_unchanged(const char* name, const Factor& factor, const void* operand) const {
-  for_each_row(factor, cpus_, [&](int64_t first, int64_t end) {
-    std::vector<std::byte> original(factor.row_bytes());
+void TestData::reset_c(std::byte* c, std::span<const int> cpus) const {
+  with_bits(problem_.result(), [&]<class Bits>(Bits) {
+    auto* const elements = reinterpret_cast<Bits*>(c);
+    for_like_rows(cpus, [&](const LikeRows& rows) {
+      const Bits* const values =
+          reinterpret_cast<const Bits*>(reset_values_.data()) + rows.kind * b_->kinds();
+      Bits* const first = elements + rows.starts[0];
+      std::ranges::transform(rows.column_kinds, first, [=](uint8_t kind) { return values[kind]; });
+      for (const int64_t start : rows.starts.subspan(1)) {
+        std::copy_n(first, rows.column_kinds.size(), elements + start);
+      }
+    });
+  });
+}
+
+bool TestData::is_as_reset(const void* c, Element at) const {
+  const View view = problem_.c_view();
+  const int64_t entry = kind_of_row(at) * b_->kinds() + kind_of_column(at);
+  return std::memcmp(static_cast<const std::byte*>(c) + view.offset(at.matrix, at.row, at.column),
+                     &reset_values_[view.format.bytes_of(entry)], view.format.bytes_of(1)) == 0;
+}
+
+void TestData::check_unchanged(Input input, const void* operand) const {
+  const Factor& original = factor(input);
+  const View& view = original.shape().view;
+  for_each_row(original, cpus_, [&](int64_t first, int64_t end) {
+    std::vector<std::byte> right(original.row_bytes());
     for (int64_t row = first; row < end; ++row) {
-      const std::byte* const found = static_cast<const std::byte*>(operand) + row * original.size();
-      factor.write_row(row, original.data());
-      if (std::memcmp(found, original.data(), original.size()) == 0) continue;
-      const int64_t offset = std::mismatch(original.begin(), original.end(), found).second - found;
-      throw WrongResult("the input {}{} was overwritten", name,
-                        place(problem_.batch, factor.rows() / problem_.batch, row,
-                              offset / size_of(problem_.dtype())));
+      const std::byte* const found = static_cast<const std::byte*>(operand) + row * right.size();
+      original.write_row(row, right.data());
+      if (std::memcmp(found, right.data(), right.size()) == 0) continue;
+      const int64_t offset = std::mismatch(right.begin(), right.end(), found).second - found;
+      const int64_t column = offset / view.format.bytes_of(1);
+      const int64_t matrix = view.matrices == 1 ? -1 : row / view.stored_rows();
+      throw WrongResult("the {} {}{} was overwritten",
+                        column < view.stored_columns() ? "input" : "padding at",
+                        input == Input::a ? "A" : "B",
+                        place_name(problem_, matrix, row % view.stored_rows(), column));
     }
   });
 }
 
 void TestData::check_inputs(const Operands& operands) const {
-  check_unchanged("A", *a_, operands.a);
-  check_unchanged("B", *b_, operands.b);
+  check_unchanged(Input::a, operands.a);
+  check_unchanged(Input::b, operands.b);
   if (!std::equal(bias_.begin(), bias_.end(), static_cast<const std::byte*>(operands.bias))) {
     throw WrongResult("the bias was overwritten");
   }
 }
 
-int64_t TestData::kind_of_column(int64_t row, int64_t column) const {
-  return b_->kind_of(row / problem_.m * problem_.n + column);
-}
-
-const Expected& TestData::expected_at(int64_t row, int64_t column) const {
-  return expected_[a_->kind_of(row) * b_->kinds() + kind_of_column(row, column)];
-}
-
-int64_t TestData::sum_number(int64_t row, int64_t column) const {
-  return a_->kind_of(row) / 2 * b_->shape().period + kind_of_column(row, column) / 2;
-}
-
-double TestData::found_at(const void* c, int64_t row, int64_t column) const {
-  return with_scalar(problem_.result(), [&]<class Scalar>(Scalar) {
-    return value_of(static_cast<const Scalar*>(c)[row * problem_.n + column]);
-  });
-}
-
-bool TestData::is_right_at(const void* c, int64_t row, int64_t column) const {
-  const auto [value, tolerance] = expected_at(row, column);
-  const double found = without_infinity(found_at(c, row, column), overflow_of(problem_.result()));
-  return std::abs(found - value) <= tolerance;
-}
-
-bool TestData::looks_right(Line line, const void* c) const {
-  constexpr int64_t kElements = 32;
-  const int64_t length = line.of_b ? problem_.m : problem_.n;
-  for (int64_t i = 0; i < length; i += divide_up(length, kElements)) {
-    const int64_t row = line.of_b ? line.index / problem_.n * problem_.m + i : line.index;
-    if (!is_right_at(c, row, line.of_b ? line.index % problem_.n : i)) return false;
+TestData::Element TestData::element(int64_t row, int64_t column) const {
+  if (problem_.groups.empty()) return {row / problem_.m, row % problem_.m, column};
+  int64_t first = 0;
+  for (int64_t end = products_.size(); end - first > 1;) {
+    const int64_t middle = (first + end) / 2;
+    (products_[middle].first_row <= row ? first : end) = middle;
   }
-  return true;
+  return {products_[first].matrix, row, column};
 }
 
-// Rows of one kind expect the same values, so these are laid out once and then used at vector
-// speed: visit(values, tolerances, offsets in C of the row pieces that they describe).
-template <class Visit>
-void TestData::for_each_kind_of_row(Visit visit) const {
-  constexpr int64_t kWidth = 2048;
-  const int64_t m = problem_.m;
-  const int64_t n = problem_.n;
+void TestData::for_like_rows(std::span<const int> cpus,
+                             const std::function<void(const LikeRows&)>& visit) const {
+  const View c = problem_.c_view();
+  const int64_t all_rows = c.matrices * c.rows;
   const int64_t period = a_->shape().period;
-  share_work(cpus_, problem_.c_view().bytes(), [&](int64_t part, int64_t parts) {
-    std::vector<double> values;
-    std::vector<double> tolerances;
-    std::vector<int64_t> offsets;
-    for (int64_t matrix = 0; matrix < problem_.batch; ++matrix) {
-      const int64_t begin = std::max(matrix * m, problem_.batch * m * part / parts);
-      const int64_t end = std::min(matrix * m + m, problem_.batch * m * (part + 1) / parts);
-      for (int64_t column = 0; column < n && begin < end; column += kWidth) {
-        const int64_t width = std::min(kWidth, n - column);
-        values.resize(width);
-        tolerances.resize(width);
+  share_work(cpus, c.bytes(), [&](int64_t part, int64_t parts) {
+    std::vector<int64_t> starts;
+    int64_t rows_before = 0;
+    for (int64_t i = 0; i < products_.size(); ++i) {
+      const Products::Product product = products_[i];
+      const auto row_at = [&](int64_t share) {
+        return product.first_row +
+               std::clamp<int64_t>(all_rows * share / parts - rows_before, 0, product.rows);
+      };
+      const int64_t begin = row_at(part);
+      const int64_t end = row_at(part + 1);
+      rows_before += product.rows;
+      const uint8_t* const row_kinds = a_->kinds_of(product.matrix);
+      for (int64_t column = 0; column < c.columns && begin < end; column += kWidestPiece) {
+        const std::span column_kinds(b_->kinds_of(product.matrix) + column,
+                                     std::min(kWidestPiece, c.columns - column));
         for (int64_t first = begin; first < std::min(end, begin + period); ++first) {
-          for (const int64_t kind : {a_->kind_of(first), a_->kind_of(first) ^ 1}) {
-            offsets.clear();
+          for (const int kind : {+row_kinds[first], row_kinds[first] ^ 1}) {
+            starts.clear();
             for (int64_t row = first; row < end; row += period) {
-              if (a_->kind_of(row) == kind) offsets.push_back(row * n + column);
+              if (row_kinds[row] == kind) starts.push_back(c.index(product.matrix, row, column));
             }
-            if (offsets.empty()) continue;
-            for (int64_t j = 0; j < width; ++j) {
-              const Expected& expected =
-                  expected_[kind * b_->kinds() + b_->kind_of(matrix * n + column + j)];
-              values[j] = expected.value;
-              tolerances[j] = expected.tolerance;
-            }
-            visit(values, tolerances, offsets);
+            if (!starts.empty()) visit({kind, column_kinds, starts});
           }
         }
       }
     }
   });
-}
-
-void TestData::poison(std::byte* c) const {
-  with_scalar(problem_.result(), [&]<class Scalar>(Scalar) {
-    auto* const elements = reinterpret_cast<Scalar*>(c);
-    for_each_kind_of_row([&](const auto& values, const auto&, const auto& offsets) {
-      Scalar* const first = elements + offsets[0];
-      std::ranges::transform(values, first, poison_for<Scalar>);
-      for (size_t i = 1; i < offsets.size(); ++i) {
-        std::copy_n(first, values.size(), elements + offsets[i]);
-      }
-    });
-  });
-}
-
-std::optional<double> TestData::rms_error_if_right(const void* c) const {
-  const double overflow = overflow_of(problem_.result());
-  std::atomic<double> total_squares = 0;
-  std::atomic<bool> wrong = false;
-  with_scalar(problem_.result(), [&]<class Scalar>(Scalar) {
-    for_each_kind_of_row([&](const auto& values, const auto& tolerances, const auto& offsets) {
-      const size_t width = values.size();
-      double squares = 0;
-      double misses = 0;
-      for (const int64_t offset : offsets) {
-        const Scalar* const found = static_cast<const Scalar*>(c) + offset;
-#pragma omp simd reduction(+ : squares, misses)
-        for (size_t j = 0; j < width; ++j) {
-          double value = value_of(found[j]);
-          if constexpr (!std::is_integral_v<Scalar>) value = without_infinity(value, overflow);
-          const double error = value - values[j];
-          squares += error * error;
-          misses += std::abs(error) <= tolerances[j] ? 0.0 : 1.0;  // NaN misses.
-        }
-      }
-      total_squares += squares;
-      if (misses > 0) wrong = true;
-    });
-  });
-  if (wrong) return std::nullopt;
-  const auto elements = static_cast<double>(problem_.batch * problem_.m * problem_.n);
-  return std::sqrt(without_infinity(total_squares, overflow_of(Dtype::f64)) / elements);
-}
-
-// The extent of the fault is what points to its cause: an edge, a tile, or everything.
-void TestData::report_wrong_output(const void* c) const {
-  std::string first;
-  int64_t count = 0;
-  int64_t rows[2] = {INT64_MAX, 0};
-  int64_t columns[2] = {INT64_MAX, 0};
-  for (int64_t row = 0; row < problem_.batch * problem_.m; ++row) {
-    for (int64_t column = 0; column < problem_.n; ++column) {
-      if (is_right_at(c, row, column)) continue;
-      rows[0] = std::min(rows[0], row % problem_.m);
-      rows[1] = std::max(rows[1], row % problem_.m);
-      columns[0] = std::min(columns[0], column);
-      columns[1] = std::max(columns[1], column);
-      if (++count > 1) continue;
-      const auto [value, tolerance] = expected_at(row, column);
-      const bool overflows = std::abs(value) == overflow_of(problem_.result());
-      first =
-          fmt::format("C{} {}, expected {:.10g}", place(problem_.batch, problem_.m, row, column),
-                      holds_poison(problem_.result(), c, row * problem_.n + column, value)
-                          ? "was not written"
-                          : fmt::format("is {:.10g}", found_at(c, row, column)),
-                      overflows ? value * HUGE_VAL : value);
-      if (tolerance > 0) first += fmt::format(" within {:.2g}", tolerance);
-    }
-  }
-  const int64_t total = problem_.batch * problem_.m * problem_.n;
-  if (count == 0) throw WrongResult("{}", kWritesLate);
-  if (count == 1) throw WrongOutput("{}; 1 of {} elements is wrong", first, total);
-  throw WrongOutput("{}; {} of {} elements are wrong, in rows {}-{} and columns {}-{}", first,
-                    count, total, rows[0], rows[1], columns[0], columns[1]);
 }
 
 }  // namespace kb

@@ -32,6 +32,8 @@ class ControlWorkload : public HostGemm {
   template <class Work>
   void on_each_thread(Work work) {
     const int64_t count = control_.footprint_bytes / sizeof(float) / control_.threads;
+    // Not run_on_team(), which skips OpenMP for one thread: that would change the time of a short
+    // control, and stored rows are compared by their ratio to it.
 #pragma omp parallel for num_threads(control_.threads) schedule(static)
     for (int thread = 0; thread < control_.threads; ++thread) {
       work(memory_.data<float>() + thread * count, count);
@@ -54,16 +56,20 @@ class ControlWorkload : public HostGemm {
 
 }  // namespace
 
-Control::Control(const Problem& problem, int requested_threads, bool cold_cache) {
+Control::Control(const Problem& problem, int requested_threads, Cache cache) {
   const Machine& machine = this_machine();
   // In bytes, so that it counts vector instructions whatever the dtype.
   const double multiplied = problem.operations() / 2 * size_of(problem.dtype());
-  const double multiplies_per_load = multiplied / problem.bytes();
+  constexpr double kComputeBound = 40;
+  // Cold weights set the pace only if each is used a few times. Otherwise the rest does, as if hot.
+  const int64_t weights = problem.bytes_read(problem.weights_in);
+  const bool waits_for_weights = cache == Cache::weights && multiplied / weights < kComputeBound;
+  const bool cold_cache = cache == Cache::cold || waits_for_weights;
+  const double multiplies_per_load = multiplied / (waits_for_weights ? weights : problem.bytes());
   // Too little to be worth a second thread.
   const bool tiny = multiplied < 2e6 && problem.bytes() < 256 << 10;
   threads = tiny ? 1 : requested_threads;
 
-  constexpr double kComputeBound = 40;
   const bool streams = multiplies_per_load < kComputeBound && (cold_cache || !tiny);
   if (streams) {
     const int64_t most = 3 * machine.last_level_bytes;
@@ -77,7 +83,7 @@ Control::Control(const Problem& problem, int requested_threads, bool cold_cache)
   }
   footprint_bytes = round_up(footprint_bytes, threads * kControlBlock * sizeof(float));
   // Neighbours slow no two programs quite alike.
-  const bool row_stays = problem.bytes() <= threads * machine.l2_bytes / 2;
+  const bool row_stays = cache == Cache::hot && problem.bytes() <= threads * machine.l2_bytes / 2;
   unseen_drift = row_stays && stays_in_l2() ? 0.002 : stays_in_l2() ? 0.007 : 0.0125;
   // As much work between barriers as the problem has, up to where they no longer matter.
   constexpr double kMostPasses = 64;

@@ -11,7 +11,7 @@ namespace kb {
 // A fixed workload that takes turns with a problem. It loads the machine as the problem does, so
 // it speeds up and slows down with the machine, but never with the code under test.
 struct Control {
-  Control(const Problem& problem, int requested_threads, bool cold_cache);
+  Control(const Problem& problem, int requested_threads, Cache cache);
 
   // Equal wherever times are comparable.
   std::string name() const;

@@ -88,11 +88,11 @@ class Server {
   Reply prepare(const Request& request) {
     const Problem& problem = request.problems.at(0);
     gemm_ = open(request).prepare(problem);
-    const int64_t cache_bytes =
-        request.setup.cache != Cache::hot ? backend_->last_level_cache_bytes() : 0;
+    const Cache cache = request.setup.cache;
+    const Eviction eviction{cache, cache == Cache::hot ? 0 : backend_->last_level_cache_bytes()};
     checked_.emplace(
         problem, *gemm_,
-        CheckedGemm::Settings{request.backend, request.seed, cpus_, cache_bytes, request.thorough});
+        CheckedGemm::Settings{request.backend, request.seed, cpus_, eviction, request.thorough});
     timer_.emplace([this](int64_t calls) { return checked_->run(calls); },
                    request.setup.target == "host_cpu" ? request.setup.threads : 0);
     return {.note = join_notes(gemm_->facts.note, checked_->note_on_operands()),
@@ -103,9 +103,7 @@ class Server {
 
   Reply prepare_control(const Request& request) {
     take_cpus(request.setup.threads);
-    gemm_ =
-        Control(request.problems.at(0), request.setup.threads, request.setup.cache != Cache::hot)
-            .prepare();
+    gemm_ = Control(request.problems.at(0), request.setup.threads, request.setup.cache).prepare();
     timer_.emplace([this](int64_t calls) { return gemm_->run(calls); }, request.setup.threads);
     timer_->settle_threads();
     return {};

@@ -5,6 +5,7 @@
 #include "backends/registry.h"
 #include "check/checked_gemm.h"
 #include "machine/machine.h"
+#include "support/rounding.h"
 #include "support/text.h"
 
 namespace kb {
@@ -16,9 +17,25 @@ Effort effort_for(const MeasureSettings& settings) {
   return {12, 32, 0.5, 2, settings.iterations};
 }
 
+Eviction eviction_for(const MeasureSettings& settings) {
+  return {settings.setup.cache, this_machine().last_level_bytes};
+}
+
 int64_t pool_bytes(const Problem& problem, const MeasureSettings& settings) {
-  return CheckedGemm::pool_bytes_needed(
-      problem, settings.setup.cache != Cache::hot ? this_machine().last_level_bytes : 0);
+  return OperandPool::bytes_needed(problem, eviction_for(settings));
+}
+
+// An estimate of a backend's packed copies of the weights, which are in whole vectors of whole
+// lanes, and may hold fp8 widened.
+int64_t packed_bytes(const Problem& problem, const MeasureSettings& settings) {
+  if (!problem.has_constant_weights()) return 0;
+  const View weights = problem.view(problem.weights_in);
+  const Format format = is_fp8(weights.format.type) ? Dtype::bf16 : weights.format;
+  const int64_t lines = problem.weights_in == Input::a ? problem.m : problem.n;
+  const double bytes = 1.0 * OperandPool::copies_needed(problem, eviction_for(settings)) *
+                       weights.matrices * round_up(lines, 16) *
+                       round_up(format.bytes_of(problem.k), 4);
+  return static_cast<int64_t>(std::min(bytes, kMaxBytes));
 }
 
 // With room for the program and for a backend's own buffers.
@@ -28,7 +45,7 @@ int64_t worker_bytes(const Problem& problem, std::span<const BackendSpec> backen
   for (const BackendSpec& spec : backends) {
     copies = std::max(copies, find_backend_kind(spec.name).operand_copies);
   }
-  const int64_t pool = copies * pool_bytes(problem, settings);
+  const int64_t pool = copies * pool_bytes(problem, settings) + packed_bytes(problem, settings);
   return pool + pool / 8 + CheckedGemm::other_bytes_needed(problem) + (24 << 20);
 }
 
@@ -59,7 +76,7 @@ Trial::Trial(const Problem& problem, const Context& context) : context_(context)
   const int64_t fit = std::min(available / needed, std::ssize(backends));
   is_paired_ = fit > 1;
   if (settings.setup.target == "host_cpu") {
-    control_.emplace(problem, settings.setup.threads, settings.setup.cache != Cache::hot);
+    control_.emplace(problem, settings.setup.threads, settings.setup.cache);
     if (fit * needed + control_->footprint_bytes + (8 << 20) > available) control_.reset();
   }
   for (auto next = backends.begin(); next != backends.end();) {
@@ -186,11 +203,12 @@ double expected_seconds(const Problem& problem, double call_seconds, int backend
   constexpr double kRequestSeconds = 0.3e-3;
   constexpr double kUsualNoisePercent = 1.5;
   constexpr double kControlCall = 0.4e-3;
-  const double set_up = pool_bytes(problem, settings) / kSetUpBytesPerSecond +
-                        (settings.setup.target == "host_cpu" ? kProcessSeconds : 1);
+  const double set_up =
+      (pool_bytes(problem, settings) + packed_bytes(problem, settings)) / kSetUpBytesPerSecond +
+      (settings.setup.target == "host_cpu" ? kProcessSeconds : 1);
   const double control_set_up =
       kProcessSeconds +
-      Control(problem, settings.setup.threads, settings.setup.cache != Cache::hot).footprint_bytes /
+      Control(problem, settings.setup.threads, settings.setup.cache).footprint_bytes /
           kSetUpBytesPerSecond / 2;
   const auto turn_seconds = [&](const Sampler& sampler, double call) {
     const double warm_up = call < kNeedsNoWarmUp ? call + kWarmUpSeconds : 0;

@@ -1,40 +1,10 @@
-#include "faulty.h"
-#include "program.h"
-#include "support/text.h"
+#include "faulty_plugin_test.h"
 
 namespace kb {
 namespace {
 
-// Makes each call so long that the check adds none of its own.
-const std::string kLongCalls = ",env=CALL_MICROSECONDS=3000";
-
-class Shortcuts : public ProgramTest {
- protected:
-  std::vector<CsvRecord> rows_of(const std::string& backend, const std::string& options) {
-    std::vector<std::string> arguments = split(options + " --iterations 3 --threads 1 -o -", " ");
-    arguments.insert(arguments.end(), {"--backend", backend});
-    const Outcome outcome = run(arguments);
-    std::vector<CsvRecord> rows = parse_records(outcome.out);
-    EXPECT_FALSE(rows.empty()) << outcome.err;
-    return rows;
-  }
-
-  void expect_rows(const std::string& fault, const std::string& options, const std::string& status,
-                   const std::string& note) {
-    SCOPED_TRACE(fault + " " + options);
-    const std::string plugin = "plugin:lib=" BUILD_DIR "/libfaulty_plugin.so,options=";
-    for (const CsvRecord& row : rows_of(plugin + fault, options)) {
-      EXPECT_EQ(row.at("status"), status) << row.at("name") << ": " << row.at("note");
-      EXPECT_THAT(row.at("note"), testing::ContainsRegex(note)) << row.at("name");
-    }
-  }
-  void expect_wrong(const std::string& fault, const std::string& options, const std::string& note) {
-    expect_rows(fault, options, "wrong", note);
-  }
-  void expect_ok(const std::string& fault, const std::string& options,
-                 const std::string& note = "^$") {
-    expect_rows(fault, options, "ok", note);
-  }
+struct Shortcuts : FaultyPluginTest {
+  Shortcuts() : FaultyPluginTest("faulty_plugin") {}
 };
 
 TEST_F(Shortcuts, ARightKernelIsOkWithoutANote) {
