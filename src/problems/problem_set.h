@@ -12,6 +12,7 @@
 namespace kb {
 
 inline constexpr size_t kMaxProblems = 1'000'000;            // In one file, and in one selection.
+inline constexpr size_t kMaxGroupsInAll = 10'000'000;        // Likewise.
 inline constexpr int64_t kMaxCount = 1'000'000'000'000'000;  // Calls of one problem.
 
 // Sizes past the limits. Among a workload's calls, that costs only the one call.
@@ -43,9 +44,20 @@ struct ProblemSet {
   std::vector<Path> files;  // That were read for it.
 };
 
-inline void check_problem_count(size_t problems) {
-  if (problems > kMaxProblems) throw Error("more than the limit of {} problems", kMaxProblems);
-}
+// Bounds the memory of a list of problems as it grows.
+class ProblemLimit {
+ public:
+  void count(const Problem& problem) {
+    if (++problems_ > kMaxProblems) throw Error("more than the limit of {} problems", kMaxProblems);
+    if ((groups_ += problem.groups.size()) > kMaxGroupsInAll) {
+      throw Error("more than the limit of {} groups in all problems", kMaxGroupsInAll);
+    }
+  }
+
+ private:
+  size_t problems_ = 0;
+  size_t groups_ = 0;
+};
 
 inline int64_t checked_count(double count) {
   if (count >= 1 && count <= kMaxCount) return static_cast<int64_t>(count);

@@ -54,7 +54,7 @@ class Filter {
   Matcher matches_;
 };
 
-// Turns listed problems into distinct entries, under the options that change a problem.
+// Expands listed problems into distinct entries, under the options that change a problem.
 class Expansion {
  public:
   Expansion(const Selection& selection, const Filter& filter, Selected& selected)
@@ -160,8 +160,8 @@ class Expansion {
     std::vector<Entry>& entries = selected_.entries;
     const auto [found, is_new] = known_.try_emplace(entry.problem, Known{entries.size(), is_calls});
     if (is_new) {
-      entries.push_back(std::move(entry));
-      return check_problem_count(entries.size());
+      limit_.count(entry.problem);
+      return entries.push_back(std::move(entry));
     }
     Known& known = found->second;
     merge_counts(entries[known.position], entry.count, entry.layers, is_calls && known.is_calls);
@@ -188,6 +188,7 @@ class Expansion {
   std::vector<Combination> combinations_;
   bool has_batches_ = false;  // Among the listed problems.
   std::unordered_map<Problem, Known, ProblemHash, SameRow> known_;
+  ProblemLimit limit_;
 };
 
 Shard parse_shard(const std::string& text) {

@@ -21,7 +21,7 @@ std::vector<Combination> Settings::combinations() const {
   for (const Field& setting : problem_settings()) {
     if ((*this)[setting.key].empty()) continue;
     const std::vector<std::string> texts = option_values((*this)[setting.key]);
-    if (texts.empty()) throw Error("{} needs a value: {}", setting.key, setting.syntax);
+    if (texts.empty()) throw Error("{} needs a value", setting.key);
     if (combinations.size() * texts.size() > kMostCombinations) {
       throw Error("the settings have more than the limit of {} combinations", kMostCombinations);
     }

@@ -88,14 +88,15 @@ std::vector<Problem> parse_shapes(std::string_view text, std::string_view layout
   if (ms.empty() || ns.empty() || ks.empty()) throw not_a_shape();
 
   std::vector<Problem> problems;
+  ProblemLimit limit;
   for (const std::string& rows : ms) {
     if (!parse_rows(rows, problem)) throw not_a_shape();
     for (const int64_t n : ns) {
       for (const int64_t k : ks) {
         std::tie(problem.n, problem.k) = std::tie(n, k);
         if (problem.m == 0 || n == 0 || k == 0) throw Error("the shape {} has a size of 0", text);
+        limit.count(problem);
         problems.push_back(problem);
-        check_problem_count(problems.size());
       }
     }
   }

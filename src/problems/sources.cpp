@@ -29,7 +29,7 @@ std::optional<Input> named_weights(const Selection& selection) {
   return problem.weights_in;
 }
 
-ProblemSet import_files(const Selection& selection) {
+ProblemSet import_files(const Selection& selection, ProblemLimit& limit) {
   ImportOptions options{.column_major = selection.column_major,
                         .dtype_is_replaced = !selection.dtypes.empty(),
                         .settings = selection.settings};
@@ -50,11 +50,11 @@ ProblemSet import_files(const Selection& selection) {
       all.weight_bytes +=
           weight_bytes(set.problems, parse_dtypes(selection.dtypes), named_weights(selection));
     }
+    for (const Listed& listed : set.problems) limit.count(listed.entry.problem);
     std::ranges::move(set.problems, std::back_inserter(all.problems));
     std::ranges::move(set.notices, std::back_inserter(all.notices));
     std::ranges::move(set.files, std::back_inserter(all.files));
     all.files.emplace_back(file == "-" ? "/dev/stdin" : file);
-    check_problem_count(all.problems.size());
   }
   if (!options.tokens.empty() && !has_model) {
     throw Error("--tokens needs a model's config.json in --problems");
@@ -119,7 +119,8 @@ std::vector<std::string> option_values(const std::vector<std::string>& texts) {
 }
 
 ProblemSet gather_problems(const Selection& selection) {
-  ProblemSet all = import_files(selection);
+  ProblemLimit limit;
+  ProblemSet all = import_files(selection, limit);
   TagSet file_tags;
   for (const Listed& listed : all.problems) file_tags.insert(listed.entry.tag);
   ChosenTags chosen = choose_tags(selection, file_tags);
@@ -139,8 +140,10 @@ ProblemSet gather_problems(const Selection& selection) {
     }
   }
   for (const std::string& text : option_values(selection.shapes)) {
-    for (const Problem& shape : parse_shapes(text)) all.problems.push_back({{shape, "custom"}});
-    check_problem_count(all.problems.size());
+    for (const Problem& shape : parse_shapes(text)) {
+      limit.count(shape);
+      all.problems.push_back({{shape, "custom"}});
+    }
   }
   return all;
 }

@@ -6,6 +6,7 @@
 #include "problems/settings.h"
 #include "problems/shape.h"
 #include "problems/spelling.h"
+#include "problems/weights.h"
 #include "support/text.h"
 #include "support/toml.h"
 #include "support/utf8.h"
@@ -76,6 +77,7 @@ class SetReader {
 
   ProblemSet set;
   int64_t line = 1;
+  bool states_layers = false;
 
  private:
   void set_key(ShapeGroup& group, const std::string& key, const toml::node& node) {
@@ -113,6 +115,7 @@ class SetReader {
       set.is_workload = true;
     } else if (key == "layers") {
       group.layers = checked_count(static_cast<double>(integer()));
+      states_layers = true;
     } else if (const Field* const setting = find_setting(key)) {
       group.settings[key] = setting_values(*setting, node);
       group.settings.combinations();  // So that a bad value is reported with its own line.
@@ -160,12 +163,13 @@ class SetReader {
         throw Error("{}: {}", shape_text(sizes), failure.what());
       }
       if (combinations.size() > 1 && !added.insert(problem).second) continue;
+      limit_.count(problem);
       set.problems.push_back(listed);
-      check_problem_count(set.problems.size());
     }
   }
 
   bool one_dtype_;
+  ProblemLimit limit_;
 };
 
 std::string toml_string(const std::string& text) {
@@ -225,6 +229,9 @@ ProblemSet read_toml_set(std::string_view text, const Path& file, bool one_dtype
     throw Error("{}, line {}: {}", file.string(), reader.line, failure.what());
   }
   for (Listed& listed : reader.set.problems) listed.is_calls = reader.set.is_workload;
+  if (!reader.states_layers && has_more_calls_than_layers(reader.set.problems)) {
+    estimate_layers(reader.set.problems);
+  }
   return std::move(reader.set);
 }
 
@@ -254,7 +261,9 @@ std::string toml_set_text(std::span<const Entry> entries, bool with_counts) {
     }
     own_keys += setting_keys(problem);
     if (with_counts) own_keys += fmt::format("count = {}\n", count);
-    if (with_counts && layers != count) own_keys += fmt::format("layers = {}\n", layers);
+    if (with_counts && (layers != count || count > kMostLayers)) {
+      own_keys += fmt::format("layers = {}\n", layers);
+    }
     if (own_keys != keys) end_group();
     keys = std::move(own_keys);
     shapes.push_back('"' + shape_text(problem) + '"');

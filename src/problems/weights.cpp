@@ -27,6 +27,11 @@ std::optional<WeightShape> layer_shape(const Problem& p) {
 
 }  // namespace
 
+bool has_more_calls_than_layers(std::span<const Listed> problems) {
+  return std::ranges::any_of(problems,
+                             [](const Listed& one) { return one.entry.count > kMostLayers; });
+}
+
 double weight_bytes(std::span<const Listed> problems, std::span<const Dtype> dtypes,
                     std::optional<Input> weights_in) {
   std::unordered_map<Problem, double, ProblemHash> layers;  // Of one problem under all its tags.

@@ -85,6 +85,17 @@ TEST_F(SettingOptions, ThatMakeNoSenseAreRefusedWithTheProblem) {
   for (const auto& [arguments, cause] : cases) EXPECT_THAT(refusal(arguments), HasSubstr(cause));
 }
 
+TEST_F(SettingOptions, AreBounded) {
+  const std::string groups = join(Words(kMaxGroups, "1"), "+");
+  Words sizes;
+  for (int size = 1; size <= 100; ++size) sizes.push_back(std::to_string(size));
+  const std::string list = join(sizes, ",");
+  EXPECT_THAT(refusal({"--shape", groups + "+1x2x3"}), HasSubstr("limit of 4096"));
+  EXPECT_THAT(refusal({"--shape", fmt::format("{0}x{{{1}}}x{{{1}}}", groups, list)}),
+              HasSubstr("groups in all problems"));
+  EXPECT_THAT(refusal({"--alpha", list, "--beta", list}), HasSubstr("1000 combinations"));
+}
+
 TEST_F(SettingOptions, NeedSuitOnlyWhatIsKept) {
   EXPECT_THAT(
       column("M", {"--tag=square", "--dtype=i8", "--lda=256", "--config_regex=gemm_(128|256)_"}),

@@ -43,6 +43,8 @@ TEST_F(DefaultCache, TakesCountsForLayersInSetsAndTables) {
   EXPECT_FALSE(is_weights("M,N,K,dtype,count\n1,1024,1024,i8,33\n", {"--weights_in", "a"}));
   EXPECT_FALSE(is_weights("M,N,K,dtype,count,layers\n1,1024,1024,i8,3300,32\n"));
   EXPECT_FALSE(is_weights("M,N,K,dtype,count,batch\n1,1024,1024,i8,33,2\n"));
+  EXPECT_FALSE(is_weights("M,N,K,dtype,count\n1,1024,1024,i8,3300\n"));  // No model is so deep.
+  EXPECT_FALSE(is_weights("shapes = [\"1x1024x1024\"]\ncount = 9000"));
   EXPECT_TRUE(is_weights("shapes = [\"1x1024x1024\"]\ncount = 9"));
   EXPECT_FALSE(is_weights("shapes = [\"1x8192x8192\"]"));  // No workload.
 }

@@ -136,7 +136,7 @@ bool looks_like_log(std::string_view text) {
 }
 
 std::string read_log(InputFile& input, Workload& workload) {
-  workload.counts_are_layers = false;
+  workload.is_log = true;
   LogScanner scanner(workload);
   while (!input.at_end()) {
     const size_t size = whole_lines_in(input.window());

@@ -195,7 +195,8 @@ void read_model_config(std::string_view text, Workload& workload) {
                                 .b = {.transposed = true, .constant = true}},
                     .a_type = dtype,
                     .tag = tag,
-                    .count = layer.count});
+                    .count = layer.count,
+                    .layers = layer.count});
     }
   }
   if (!workload.options.replaces("weights")) {

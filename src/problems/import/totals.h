@@ -15,7 +15,7 @@ bool says_total(std::string_view cell);
 // Finds a total under any other name: it has nothing but the sums, where the row above says more.
 class RunningTotal {
  public:
-  // For each row in turn. `is_bare`: it has no type or layout.
+  // Called for each row, in order. `is_bare`: it has no type or layout.
   bool is_reached_by(const Problem& row, bool is_bare);
 
  private:

@@ -69,14 +69,15 @@ void Workload::add(Call call) {
   Key key{std::move(problem), std::string(call.tag), listed.has_dtype};
 
   const int64_t layers = checked_count(static_cast<double>(call.layers.value_or(call.count)));
+  states_layers_ |= call.layers.has_value();
   auto found = positions_.find(key);
   if (found == positions_.end()) {
     listed.entry = {key.problem, call.tag.empty() ? default_tag_ : std::string(call.tag),
                     call.count, layers};
     options.dtype_is_replaced ? key.problem.validate_apart_from_types() : listed.validate();
     found = positions_.emplace(std::move(key), problems_.size()).first;
+    limit_.count(listed.entry.problem);
     problems_.push_back(std::move(listed));
-    check_problem_count(problems_.size());
   } else {
     merge_counts(problems_[found->second].entry, call.count, layers, repeats_are_calls);
   }
@@ -89,12 +90,11 @@ void Workload::add(Call call) {
 }
 
 void Workload::note_address(size_t position, std::string_view address) {
-  constexpr size_t kMostLayers = 1024;
   std::unordered_set<size_t>& seen = addresses_[position];
-  if (seen.size() < kMostLayers) seen.insert(std::hash<std::string_view>()(address));
+  if (std::ssize(seen) < kMostLayers) seen.insert(std::hash<std::string_view>()(address));
 }
 
-void Workload::set_layers_of_log() {
+void Workload::set_layers_from_calls() {
   estimate_layers(problems_);
   for (const auto& [position, seen] : addresses_)
     problems_[position].entry.layers = std::ssize(seen);
@@ -160,7 +160,7 @@ ProblemSet Workload::finish(std::string_view format_name) && {
       details.begin(),
       fmt::format("{} ({}): took {} of {}, skipped {:.0f}", file_name, format_name,
                   calls_text(calls), counted(std::ssize(distinct), "distinct GEMM"), skipped));
-  if (!counts_are_layers) set_layers_of_log();
+  if (is_log || (!states_layers_ && has_more_calls_than_layers(problems_))) set_layers_from_calls();
   const bool is_workload = repeats_are_calls || calls > static_cast<double>(problems_.size());
   return {.problems = std::move(problems_),
           .notices = std::move(details),

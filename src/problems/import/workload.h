@@ -42,7 +42,7 @@ class Workload {
   int64_t line = 0;
   std::vector<Path> nested_files;
   bool repeats_are_calls = true;  // Not so in a result file, which has a row for each backend.
-  bool counts_are_layers = true;  // Not so in a log, which may span many passes through a model.
+  bool is_log = false;            // Its counts may span many passes through a model.
 
  private:
   struct Tally {
@@ -62,13 +62,15 @@ class Workload {
 
   bool resolve_types(Call& call, Listed& listed);
   void note_address(size_t position, std::string_view address);
-  void set_layers_of_log();
+  void set_layers_from_calls();
   void count_in(Tallies& tallies, std::string_view name, int64_t count) const;
 
   std::string default_tag_;
   std::vector<Listed> problems_;
+  ProblemLimit limit_;
   std::unordered_map<Key, size_t, KeyHash> positions_;
   std::unordered_map<size_t, std::unordered_set<size_t>> addresses_;  // Hashes, by position.
+  bool states_layers_ = false;
   Tallies skipped_;
   Tallies other_operations_;
   std::vector<std::string> remarks_;
