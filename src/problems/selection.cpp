@@ -71,6 +71,10 @@ class Expansion {
     const bool named = !named_dtypes_.empty();
     const auto is_batch = [](const Listed& listed) { return listed.entry.problem.batch > 1; };
     has_batches_ = !selection_.batch_count && std::ranges::any_of(problems, is_batch);
+    has_alternatives_ =
+        selected_.is_workload && (named_dtypes_.size() > 1 || combinations_.size() > 1 ||
+                                  (!named && !std::ranges::all_of(problems, &Listed::has_dtype)));
+    known_.reserve(problems.size());
     for (const Dtype dtype : named ? std::span<const Dtype>(named_dtypes_) : kDefaultDtypes) {
       for (const Listed& listed : problems) {
         if (named || !listed.has_dtype) add(listed, dtype);
@@ -112,7 +116,7 @@ class Expansion {
     for (const Combination& combination : combinations_) {
       std::optional<Problem> changed = with_settings(problem, combination);
       if (!changed) continue;
-      if (selected_.is_workload) {
+      if (has_alternatives_) {
         add_to_alternative(*changed, is_one_of_dtypes ? name_of(dtype) : "", combination.label);
       }
       if (combinations_.size() > 1 && !added.insert(*changed).second) continue;
@@ -187,6 +191,7 @@ class Expansion {
   Epilogue epilogue_;
   std::vector<Combination> combinations_;
   bool has_batches_ = false;  // Among the listed problems.
+  bool has_alternatives_ = false;
   std::unordered_map<Problem, Known, ProblemHash, SameRow> known_;
   ProblemLimit limit_;
 };

@@ -51,6 +51,7 @@ ProblemSet import_files(const Selection& selection, ProblemLimit& limit) {
           weight_bytes(set.problems, parse_dtypes(selection.dtypes), named_weights(selection));
     }
     for (const Listed& listed : set.problems) limit.count(listed.entry.problem);
+    all.problems.reserve(all.problems.size() + set.problems.size());
     std::ranges::move(set.problems, std::back_inserter(all.problems));
     std::ranges::move(set.notices, std::back_inserter(all.notices));
     std::ranges::move(set.files, std::back_inserter(all.files));
@@ -127,18 +128,19 @@ ProblemSet gather_problems(const Selection& selection) {
   const bool names_nothing = selection.tags.empty() && selection.tag_regex.empty() &&
                              selection.shapes.empty() && selection.problem_files.empty();
 
-  std::vector<Listed> of_files = std::exchange(all.problems, {});
+  if (!chosen.of_files.empty()) {
+    std::erase_if(all.problems, [&](const Listed& listed) {
+      return !chosen.of_files.contains(listed.entry.tag);
+    });
+  }
+  std::vector<Listed> built_in;
   for (const auto& [tag, set] : catalogue()) {
     const bool by_default = names_nothing && (tag == "square" || !selection.config_regex.empty());
     if (by_default || chosen.built_in.contains(tag)) {
-      all.problems.insert(all.problems.end(), set.problems.begin(), set.problems.end());
+      built_in.insert(built_in.end(), set.problems.begin(), set.problems.end());
     }
   }
-  for (Listed& listed : of_files) {
-    if (chosen.of_files.empty() || chosen.of_files.contains(listed.entry.tag)) {
-      all.problems.push_back(std::move(listed));
-    }
-  }
+  all.problems.insert(all.problems.begin(), built_in.begin(), built_in.end());
   for (const std::string& text : option_values(selection.shapes)) {
     for (const Problem& shape : parse_shapes(text)) {
       limit.count(shape);

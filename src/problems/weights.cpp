@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 #include <map>
-#include <unordered_map>
+#include <utility>
 
 namespace kb {
 namespace {
@@ -34,21 +34,33 @@ bool has_more_calls_than_layers(std::span<const Listed> problems) {
 
 double weight_bytes(std::span<const Listed> problems, std::span<const Dtype> dtypes,
                     std::optional<Input> weights_in) {
-  std::unordered_map<Problem, double, ProblemHash> layers;  // Of one problem under all its tags.
-  std::map<WeightShape, double> bytes;
+  struct Use {
+    WeightShape shape;
+    size_t problem;  // Its hash. The layers of one problem add up over its tags.
+    double bytes;
+    auto operator<=>(const Use&) const = default;
+  };
+  std::vector<Use> uses;
   for (const Listed& listed : problems) {
     Problem problem = listed.entry.problem;
     problem.weights_in = weights_in.value_or(problem.weights_in);
     const std::optional<WeightShape> shape = weight_shape(problem);
     if (!shape) continue;
     const Dtype dtype = dtypes.empty() ? problem.dtype() : std::ranges::max(dtypes, {}, size_of);
-    const double matrices = layers[problem] += static_cast<double>(listed.entry.layers);
-    double& most = bytes[*shape];
-    most = std::max(most, matrices * elements_of(*shape) * static_cast<double>(size_of(dtype)));
+    uses.push_back(
+        {*shape, ProblemHash()(problem),
+         elements_of(*shape) * static_cast<double>(size_of(dtype) * listed.entry.layers)});
   }
+  std::ranges::sort(uses);
   double total = 0;
-  for (const auto& [shape, most] : bytes) total += most;
-  return total;
+  double of_shape = 0;
+  double of_problem = 0;
+  for (size_t i = 0; i < uses.size(); ++i) {
+    if (i == 0 || uses[i].shape != uses[i - 1].shape) total += std::exchange(of_shape, 0);
+    if (of_shape == 0 || uses[i].problem != uses[i - 1].problem) of_problem = 0;
+    of_shape = std::max(of_shape, of_problem += uses[i].bytes);
+  }
+  return total + of_shape;
 }
 
 void estimate_layers(std::span<Listed> problems) {

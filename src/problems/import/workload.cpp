@@ -1,6 +1,7 @@
 #include "problems/import/workload.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "problems/spelling.h"
 #include "problems/weights.h"
@@ -151,7 +152,8 @@ ProblemSet Workload::finish(std::string_view format_name) && {
   for (const std::string& text : remarks_) details.push_back("  " + text);
 
   double calls = 0;
-  std::unordered_set<Problem, ProblemHash, SameRow> distinct(problems_.size());
+  std::unordered_set<std::reference_wrapper<const Problem>, ProblemHash, SameRow> distinct(
+      problems_.size());
   for (const Listed& listed : problems_) {
     calls += static_cast<double>(listed.entry.count);
     distinct.insert(listed.entry.problem);
