@@ -4,6 +4,7 @@
 #include <toml++/toml.h>
 
 #include "backends/native/native.h"
+#include "gemm/families.h"
 #include "machine/isa.h"
 #include "support/text.h"
 
@@ -14,7 +15,7 @@ std::map<std::string, std::string> build_info() {
       {"version", KB_VERSION},
       {"compiler", KB_COMPILER},
       {"flags", KB_FLAGS},
-      {"isa built", join(native::built_isa_levels(), " ")},
+      {"isa built", join(gemm::built_isa_levels(), " ")},
       {"isa detected", join(detected_isa_levels(), " ")},
       {"kernels chosen", join(native::chosen_families(), ", ")},
       {"libraries", fmt::format("{}, fmt {}.{}.{}, toml++ {}.{}.{}", KB_LIBRARIES,

@@ -24,10 +24,10 @@ struct ExplainRequest {
 
 // Each plan's seconds, from one paired run, where it was measured and right.
 std::vector<std::optional<double>> measure_plans(Session session, const Entry& entry,
-                                                 const std::vector<native::Plan>& plans,
+                                                 const std::vector<gemm::Plan>& plans,
                                                  bool& failed) {
   std::vector<std::string> specs;
-  for (const native::Plan& plan : plans) {
+  for (const gemm::Plan& plan : plans) {
     if (plan.cycles <= kMeasuredWithin * plans.front().cycles) {
       specs.push_back("native:kernel=" + plan.name());
     }
@@ -51,7 +51,7 @@ std::vector<std::optional<double>> measure_plans(Session session, const Entry& e
   return seconds;
 }
 
-std::string plan_table(const std::vector<native::Plan>& plans,
+std::string plan_table(const std::vector<gemm::Plan>& plans,
                        const std::vector<std::optional<double>>& seconds, double gigahertz) {
   constexpr auto kRight = Table::Align::right;
   Table table({{"kernel"},
@@ -63,7 +63,7 @@ std::string plan_table(const std::vector<native::Plan>& plans,
                {"measured", kRight},
                {"choice"}});
   for (size_t i = 0; i < plans.size(); ++i) {
-    const native::Plan& plan = plans[i];
+    const gemm::Plan& plan = plans[i];
     table.add({plan.name(), std::to_string(plan.threads),
                fmt::format("{}x{}x{}", plan.task.rows, plan.task.columns, plan.task.depth),
                fmt::format("{}x{}", plan.block.columns, plan.block.depth),
@@ -94,7 +94,7 @@ ExitCode explain_choices(const ExplainRequest& request) {
   bool failed = false;
   std::vector<double> losses;
   for (const Entry& entry : session.selected.entries) {
-    const std::vector<native::Plan> plans = chooser.candidates(entry.problem);
+    const std::vector<gemm::Plan> plans = chooser.candidates(entry.problem);
     std::vector<std::optional<double>> seconds;
     if (request.measure) seconds = measure_plans(session, entry, plans, failed);
     print(fmt::format("{}\n{}\n", entry.problem.name(),

@@ -1,7 +1,7 @@
 # The kernels, the planner and the driver. They need only OpenMP, so that they can be
 # cross-compiled and tested where the program's other libraries are not at hand.
 get_filename_component(src .. ABSOLUTE)
-file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp routes/*.cpp)
 add_library(kb_gemm STATIC ${sources})
 target_include_directories(kb_gemm PUBLIC ${src} ${GENERATED_DIR})
 target_link_libraries(kb_gemm PUBLIC kb_formats kb_runtime)
@@ -22,7 +22,7 @@ add_custom_command(OUTPUT ${hash_file}
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${hash_file} "-DSALT=${salt}" "-DSOURCES=${hashed}"
     -P ${src}/../cmake/HashSources.cmake
   DEPENDS ${hashed} VERBATIM)
-set_source_files_properties(engine/families.cpp PROPERTIES
+set_source_files_properties(families.cpp PROPERTIES
   OBJECT_DEPENDS ${hash_file} SKIP_UNITY_BUILD_INCLUSION ON)
 # Files with flags of their own, as those in isa/, stay out of the unit.
 set_target_properties(kb_gemm PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

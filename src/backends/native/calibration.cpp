@@ -5,12 +5,15 @@
 #include <functional>
 
 #include "backends/native/rates_file.h"
-#include "gemm/engine/plan.h"
+#include "gemm/families.h"
 #include "runtime/buffer.h"
+#include "runtime/team.h"
 #include "support/process.h"
 
 namespace kb::native {
 namespace {
+
+using namespace gemm;
 
 constexpr double kCalibrationSeconds = 2;
 constexpr int64_t kProbeBytes = 1 << 20;
@@ -49,45 +52,46 @@ class Prober {
     if (threads == 1) return;
     constexpr int kForks = 50;
     probes_.push_back({&forks_per_cycle_, kForks, [threads] {
-                         for (int i = 0; i < kForks; ++i) {
-#pragma omp parallel num_threads(threads)
-                           asm volatile("");
-                         }
+                         for (int i = 0; i < kForks; ++i)
+                           run_on_team(threads, [](int, int) { asm volatile(""); });
                        }});
   }
 
   void add_family(const Kernels& kernels) {
     const Family& family = *kernels.family;
     FamilyRates& rates = model_.families[kernels.name()] = model_.rates_of("default");
-    add_route(kernels, Route::hybrid, rates.wide, 24, 4);
-    add_route(kernels, Route::skinny, rates.skinny, 24, 1);
-    add_route(kernels, Route::dot, rates.dot, 48, 1);
-    add_route(kernels, Route::axpy, rates.axpy, 24, 4);
+    const Dtype type = *std::ranges::find_if(kOperandDtypes, [&](Dtype dtype) {
+      return family.wide.accepts(dtype, dtype) || family.wide.accepts(Dtype::i8, dtype);
+    });
+    add_tiles(family, family.wide, type, rates.wide, {24, 4, 256});
+    add_tiles(family, family.skinny, type, rates.skinny, {24, 1, 256});
+    add_tiles(family, family.dot, type, rates.dot, {48, 1, 64});
+    add_tiles(family, family.prepacked, type, rates.prepacked, {24, 4, 256});
+    add_axpy(family, type, rates.axpy, {24, 4, 32});
 
     const int64_t lines = 64;
     const int64_t words = 256;
     const int64_t depth = words * family.word_depth;
     const int64_t vectors = lines * words / family.lanes;
-    const Block along = {in_.data<char>(), depth * family.element_bytes + kCacheLine, lines, depth,
-                         true};
-    const Block across = {in_.data<char>(), lines * family.element_bytes, lines, depth, false};
+    const Block along = {a(), depth * family.element_bytes + kCacheLine, lines, depth, true, type};
+    const Block across = {a(), lines * family.element_bytes, lines, depth, false, type};
     const Rows rows = {out_.data<char>(), words * family.word_bytes + kCacheLine};
-    const Merge merge = {.sums = {in_.data<char>(), rows.stride},
+    const Merge merge = {.accumulators = {a(), rows.stride},
                          .c = rows,
                          .rows = lines,
                          .columns = words,
-                         .result = family.operand,
-                         .epilogue = &no_epilogue_};
+                         .result = type == Dtype::u8 ? Dtype::i8 : type,
+                         .update = &plain_update_};
     const auto add = [&](double& rate, std::function<void()> work) {
       probes_.push_back({&rate, 1.0 * vectors, std::move(work)});
     };
-    add(rates.copy, [=, &family] { family.stage(along, rows, true); });
-    add(rates.turn, [=, &family] { family.wide.pack(along, rows.data); });
-    add(rates.interlace, [=, &family] { family.wide.pack(across, rows.data); });
+    add(rates.copy, [=, &family] { family.pack_a(along, kTopBits, rows); });
+    add(rates.transpose, [=, &family] { family.wide.pack_b(along, kTopBits, rows.data); });
+    add(rates.interleave, [=, &family] { family.wide.pack_b(across, kTopBits, rows.data); });
     add(rates.merge, [=, &family] { family.merge(merge); });
   }
 
-  // Disturbances only ever slow a probe down, so the best of many turns is kept.
+  // Disturbances only ever slow a probe down, so the best of many tries is kept.
   void measure() {
     const double start = monotonic_seconds();
     for (int round = 0; round < 3 || monotonic_seconds() - start < kCalibrationSeconds; ++round) {
@@ -105,51 +109,74 @@ class Prober {
   }
 
  private:
-  // Times the route's largest tile by itself, on words that are in the second-level cache.
-  void add_route(const Kernels& kernels, Route route, double& rate, int64_t rows, int64_t panels) {
-    const Plan plan = {.kernels = kernels, .route = route};
-    if (!plan.exists()) return;
-    const Family& family = *kernels.family;
-    const int64_t height = next_strips(rows, plan.heights()).height;
-    const int64_t strips = rows / height;
-    const int64_t vector_bytes = family.lanes * family.word_bytes;
-    const Rows sums = {out_.data<char>(), (panels * kMaxTileVectors + 1) * vector_bytes};
-    const char* a = in_.data<char>();
-    const char* b = in_.data<char>() + kProbeBytes;
-    if (route == Route::axpy) {
-      constexpr int64_t kSteps = 32;
-      const int64_t b_stride = panels * plan.panel_columns() * family.element_bytes + kCacheLine;
-      const AxpyStrip strip = {
-          a, 9 * kCacheLine, family.word_bytes, b, b_stride, kSteps, 1, panels, sums, 0, b, 0};
-      probes_.push_back({&rate, 1.0 * rows * kSteps * panels * family.axpy_vectors, [=, &family] {
-                           for (int64_t i = 0; i < strips; ++i) family.axpy[height - 1](strip);
-                         }});
-      return;
-    }
-    const int64_t steps = route == Route::dot ? 64 : 256;
+  // Each kernel's largest tile is timed by itself, on words that are in the second-level cache.
+  struct Amount {
+    int64_t rows;
+    int64_t panels;
+    int64_t steps;
+  };
+
+  char* a() const { return in_.data<char>(); }
+  char* b() const { return a() + kProbeBytes; }
+  Rows accumulators(const Family& family, int64_t panels) const {
+    return {out_.data<char>(),
+            (panels * MicroKernel::kMaxVectors + 1) * family.lanes * family.word_bytes};
+  }
+
+  void add_kernel(const MicroKernel& kernel, double& rate, const Amount& amount,
+                  std::function<void()> work) {
+    probes_.push_back({&rate, 1.0 * amount.rows * amount.panels * amount.steps * kernel.vectors,
+                       std::move(work)});
+  }
+
+  void add_tiles(const Family& family, const TileKernel& kernel, Dtype type, double& rate,
+                 const Amount& amount) {
+    if (kernel.mr == 0) return;
     const int64_t stride = 65 * kCacheLine;
-    Strips work = {.count = strips,
-                   .panels = panels,
-                   .steps = steps,
-                   .a = {a, stride, height * stride},
-                   .b = b,
-                   .next_panel = steps * family.tile_vectors * vector_bytes,
-                   .a_step = family.word_bytes,
-                   .b_step = family.tile_vectors * vector_bytes,
-                   .out = {sums.data, sums.stride, 0},
-                   .result = family.word_bytes == 8 ? Element::f64 : Element::f32,
-                   .last_lanes = family.lanes,
-                   .prefetches = true,
-                   .ahead = {a, stride, 0}};
-    const auto multiply = plan.tiles().multiply[height - 1][family.tile_vectors - 1];
-    probes_.push_back({&rate, 1.0 * rows * steps * panels * family.tile_vectors,
-                       [=]() mutable { multiply(work); }});
+    const int64_t b_step = kernel.vectors * family.lanes * family.word_bytes;
+    const Rows out = accumulators(family, amount.panels);
+    TileCall call = {.strips = amount.rows / kernel.mr,
+                     .panels = amount.panels,
+                     .steps = amount.steps,
+                     .a = {a(), stride, kernel.mr * stride},
+                     .b = b(),
+                     .next_panel = amount.steps * b_step,
+                     .a_step = family.word_bytes,
+                     .b_step = b_step,
+                     .stored = type,
+                     .output = {.rows = {out.data, out.stride},
+                                .type = accumulator_of(type),
+                                .last_lanes = family.lanes},
+                     .prefetch = {.by_line = {true, {a(), stride}}, .by_step = {a()}}};
+    add_kernel(kernel, rate, amount, [=, &kernel]() mutable {
+      kernel.multiply[kernel.mr - 1][kernel.vectors - 1](call);
+    });
+  }
+
+  void add_axpy(const Family& family, Dtype type, double& rate, const Amount& amount) {
+    const AxpyKernel& kernel = family.axpy;
+    const AxpyCall call = {
+        .a = a(),
+        .a_stride = 9 * kCacheLine,
+        .a_step = family.word_bytes,
+        .b = b(),
+        .b_stride = amount.panels * kernel.nr * family.element_bytes + kCacheLine,
+        .stored = type,
+        .steps = amount.steps,
+        .spacing = 1,
+        .panels = amount.panels,
+        .accumulators = accumulators(family, amount.panels),
+        .ahead = b()};
+    add_kernel(kernel, rate, amount, [=, &kernel] {
+      for (int64_t row = 0; row < amount.rows; row += kernel.mr)
+        kernel.multiply[kernel.mr - 1](call);
+    });
   }
 
   CostModel& model_;
   Buffer in_;
   Buffer out_;
-  FusedSteps no_epilogue_ = {};
+  Update plain_update_;
   double forks_per_cycle_ = 0;
   std::vector<Probe> probes_;
 };

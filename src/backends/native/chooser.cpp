@@ -3,10 +3,14 @@
 #include <algorithm>
 
 #include "backends/native/rates_file.h"
+#include "gemm/routes/route.h"
 #include "machine/isa.h"
 #include "support/text.h"
 
 namespace kb::native {
+
+using namespace gemm;
+
 namespace {
 
 std::string checked_cap(const std::string& text) {
@@ -20,10 +24,9 @@ std::string checked_cap(const std::string& text) {
 
 }  // namespace
 
-Element element_of(Dtype dtype) {
-  static_assert(static_cast<int>(Dtype::i8) == static_cast<int>(Element::i8) &&
-                static_cast<int>(Dtype::i32) == static_cast<int>(Element::i32));
-  return static_cast<Element>(dtype);
+const Kernels& widest_kernels(const std::vector<Kernels>& kernels, Dtype dtype) {
+  const Problem problem = Problem().in_dtype(dtype);
+  return gemm::widest_kernels(kernels, problem.a.format.type, problem.b.format.type);
 }
 
 Chooser::Chooser(const BackendSetup& setup)
@@ -31,7 +34,7 @@ Chooser::Chooser(const BackendSetup& setup)
       model_(load_cost_model(setup.threads)),
       fusion_(setup),
       threads_(setup.threads),
-      cold_cache_(setup.cache != Cache::hot),
+      cache_(setup.cache),
       forced_(lower_case(setup.key("kernel"))) {
   if (!forced_.empty()) check_forced_name();
 }
@@ -39,9 +42,9 @@ Chooser::Chooser(const BackendSetup& setup)
 void Chooser::check_forced_name() const {
   std::vector<std::string> similar;
   for (const Kernels& kernels : kernels_) {
-    for (const Route route : kRoutes) {
-      Plan plan = {.kernels = kernels, .route = route};
-      if (!plan.exists()) continue;
+    for (const Route* const route : all_routes()) {
+      const Plan plan = {.kernels = kernels, .route = route};
+      if (plan.kernel().mr == 0) continue;
       if (forced_ == plan.name() || forced_ == plan.name() + "_swapped") return;
       if (forced_.starts_with(std::string(kernels.isa) + '_')) similar.push_back(plan.name());
     }
@@ -52,24 +55,24 @@ void Chooser::check_forced_name() const {
 }
 
 std::vector<Plan> Chooser::candidates(const Problem& problem) const {
-  const Product product = {.m = problem.m,
-                           .n = problem.n,
-                           .k = problem.k,
-                           .batch = problem.batch,
-                           .a_along_k = !problem.a.transposed,
-                           .b_along_k = problem.b.transposed,
-                           .operand = element_of(problem.dtype()),
-                           .result = element_of(problem.result()),
-                           .epilogue = fusion_.steps(problem),
-                           .cold = cold_cache_};
-  return native::candidates(product, kernels_, threads_, model_);
+  const auto factor = [&](Input which, const View& lines_by_k) {
+    const bool is_cold =
+        cache_ == Cache::cold || (cache_ == Cache::weights && which == problem.weights_in);
+    return Factor{lines_by_k, is_cold, problem.input(which).constant};
+  };
+  const Product product = {.a = factor(Input::a, problem.a_view()),
+                           .b = factor(Input::b, problem.b_view().transpose()),
+                           .c = problem.c_view(),
+                           .update = {problem.alpha, problem.beta, fusion_.steps(problem)},
+                           .groups = groups_of(problem.groups)};
+  return gemm::candidates(product, kernels_, threads_, model_);
 }
 
 Plan Chooser::choose(const Problem& problem) const {
   for (const Plan& plan : candidates(problem)) {
     if (forced_.empty() || plan.name() == forced_) return plan;
   }
-  throw Unsupported("{} does not suit this dtype, layout or shape", forced_);
+  throw Unsupported("{} does not suit this dtype, layout, shape or kind of weights", forced_);
 }
 
 }  // namespace kb::native

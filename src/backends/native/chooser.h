@@ -4,11 +4,12 @@
 
 #include "backends/backend.h"
 #include "backends/common/fusion.h"
-#include "gemm/engine/plan.h"
+#include "gemm/planner.h"
 
 namespace kb::native {
 
-Element element_of(Dtype dtype);
+// The family that multiplies the most elements of this dtype in one instruction.
+const gemm::Kernels& widest_kernels(const std::vector<gemm::Kernels>& kernels, Dtype dtype);
 
 // Picks the plan for a problem. The same problem, setup and rates always give the same plan.
 class Chooser {
@@ -17,22 +18,22 @@ class Chooser {
   explicit Chooser(const BackendSetup& setup);
 
   // Within the cap of isa=, the quickest first.
-  std::vector<Plan> candidates(const Problem& problem) const;
+  std::vector<gemm::Plan> candidates(const Problem& problem) const;
   // The first candidate, or the one that kernel= names. Throws Unsupported if that cannot do it.
-  Plan choose(const Problem& problem) const;
+  gemm::Plan choose(const Problem& problem) const;
 
-  const std::vector<Kernels>& kernels() const { return kernels_; }
-  const CostModel& model() const { return model_; }
+  const std::vector<gemm::Kernels>& kernels() const { return kernels_; }
+  const gemm::CostModel& model() const { return model_; }
   const Fusion& fusion() const { return fusion_; }
 
  private:
   void check_forced_name() const;
 
-  std::vector<Kernels> kernels_;
-  CostModel model_;
+  std::vector<gemm::Kernels> kernels_;
+  gemm::CostModel model_;
   Fusion fusion_;
   int threads_;
-  bool cold_cache_;
+  Cache cache_;
   std::string forced_;
 };
 

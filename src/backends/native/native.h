@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "backends/backend.h"
-#include "gemm/engine/families.h"
 
 namespace kb {
 

@@ -1,7 +1,5 @@
 #include "backends/native/peaks.h"
 
-#include <omp.h>
-
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -10,27 +8,35 @@
 #include "backends/native/rates_file.h"
 #include "machine/machine.h"
 #include "runtime/buffer.h"
+#include "runtime/team.h"
 #include "support/process.h"
 
 namespace kb::native {
 namespace {
 
+using namespace gemm;
+
 constexpr double kPeakSeconds = 0.4;
 
 // Runs `work`, which returns an amount, on each thread at once. Gives the total per second.
 double rate_together(int threads, const std::function<double(int)>& work) {
-  double amount = 0;
-  double start = HUGE_VAL;
-  double end = 0;
-#pragma omp parallel num_threads(threads) reduction(+ : amount) reduction(min : start) \
-    reduction(max : end)
-  {
-#pragma omp barrier
-    start = monotonic_seconds();
-    amount = work(omp_get_thread_num());
-    end = monotonic_seconds();
+  struct alignas(kCacheLine) Timed {
+    double start = HUGE_VAL;
+    double end = 0;
+    double amount = 0;
+  };
+  std::vector<Timed> each(threads);
+  run_on_team(threads, [&](int thread, int /*team*/) {
+    team_barrier();
+    each[thread].start = monotonic_seconds();
+    each[thread].amount = work(thread);
+    each[thread].end = monotonic_seconds();
+  });
+  Timed all;
+  for (const auto& [start, end, amount] : each) {
+    all = {std::min(all.start, start), std::max(all.end, end), all.amount + amount};
   }
-  return amount / (end - start);
+  return all.amount / (all.end - all.start);
 }
 
 // Well inside each cache, at its size, and on the slope down to main memory.
@@ -73,7 +79,9 @@ Peaks measure_peaks(const std::vector<Kernels>& kernels, int threads) {
   for (const int64_t bytes : footprints(threads)) peaks.bandwidths.push_back({bytes, 0});
   const int64_t largest = peaks.bandwidths.back().footprint_bytes;
   const Buffer memory = Buffer::touched(largest);
-  const KernelTable& reader = *widest_kernels(kernels, Element::f32).table;
+  const KernelTable& reader = *widest_kernels(kernels, Dtype::f32).table;
+  std::map<const Family*, double> multiplying;
+  for (const Dtype dtype : kOperandDtypes) multiplying[widest_kernels(kernels, dtype).family] = 0;
 
   const double start = monotonic_seconds();
   for (int round = 0; round < 2 || monotonic_seconds() - start < kPeakSeconds; ++round) {
@@ -83,12 +91,12 @@ Peaks measure_peaks(const std::vector<Kernels>& kernels, int threads) {
         best =
             std::max(best, read_rate(reader, memory.data<char>(), bytes, threads, round % 2 == 1));
       }
-      for (const Dtype dtype : std::span(kOperandDtypes).first(5)) {
-        double& peak = peaks.operations_per_second[dtype];
-        peak = std::max(peak,
-                        multiply_rate(*widest_kernels(kernels, element_of(dtype)).family, threads));
-      }
+      for (auto& [family, peak] : multiplying)
+        peak = std::max(peak, multiply_rate(*family, threads));
     }
+  }
+  for (const Dtype dtype : kOperandDtypes) {
+    peaks.operations_per_second[dtype] = multiplying.at(widest_kernels(kernels, dtype).family);
   }
   return peaks;
 }

@@ -13,12 +13,15 @@ std::span<const EmbeddedFile> default_rate_files();
 namespace native {
 namespace {
 
+using namespace gemm;
+
 constexpr int64_t kRatesVersion = 1;
 
 template <class Rates>
 struct RateField {
   std::string_view name;
   double Rates::*member;
+  std::string_view former_name;  // In files stored by earlier versions.
 };
 
 constexpr RateField<MachineRates> kMachineFields[] = {
@@ -35,9 +38,10 @@ constexpr RateField<FamilyRates> kFamilyFields[] = {
     {"skinny", &FamilyRates::skinny},
     {"dot", &FamilyRates::dot},
     {"axpy", &FamilyRates::axpy},
+    {"prepacked", &FamilyRates::prepacked},
     {"copy", &FamilyRates::copy},
-    {"turn", &FamilyRates::turn},
-    {"interlace", &FamilyRates::interlace},
+    {"transpose", &FamilyRates::transpose, "turn"},
+    {"interleave", &FamilyRates::interleave, "interlace"},
     {"merge", &FamilyRates::merge},
 };
 
@@ -49,8 +53,9 @@ const toml::table& table_at(const toml::node& node, std::string_view name) {
 // A rate that the table lacks keeps its value, so files from before that rate existed still serve.
 template <class Rates, size_t Count>
 void read_rates(const toml::table& table, const RateField<Rates> (&fields)[Count], Rates& rates) {
-  for (const auto& [name, member] : fields) {
-    const toml::node* node = table.get(name);
+  for (const auto& [name, member, former_name] : fields) {
+    const toml::node* node =
+        table.get(table.contains(name) || former_name.empty() ? name : former_name);
     if (node == nullptr) continue;
     const double value = node->value_or(0.0);
     if (!(value >= 1e-9 && value <= 1e12)) {
@@ -87,9 +92,10 @@ void read_rates_text(std::string_view text, CostModel& model) {
 template <class Rates, size_t Count>
 std::vector<std::string> assignments(const RateField<Rates> (&fields)[Count], const Rates& rates) {
   std::vector<std::string> texts;
-  for (const auto& [name, member] : fields) {
-    texts.push_back(rates.*member < 100 ? fmt::format("{} = {:.3g}", name, rates.*member)
-                                        : fmt::format("{} = {:.0f}", name, rates.*member));
+  for (const RateField<Rates>& field : fields) {
+    const double rate = rates.*field.member;
+    texts.push_back(rate < 100 ? fmt::format("{} = {:.3g}", field.name, rate)
+                               : fmt::format("{} = {:.0f}", field.name, rate));
   }
   return texts;
 }

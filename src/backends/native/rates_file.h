@@ -2,20 +2,20 @@
 
 #include <string>
 
-#include "gemm/engine/rates.h"
+#include "gemm/rates.h"
 #include "support/files.h"
 
 namespace kb::native {
 
 // This machine's caches, with the rates of configs/rates.toml.
-CostModel default_cost_model(int threads);
+gemm::CostModel default_cost_model(int threads);
 // The same, with any rates that `calibrate` stored in their place. Throws Error for a bad file.
-CostModel load_cost_model(int threads);
+gemm::CostModel load_cost_model(int threads);
 
 Path calibration_path();
 bool is_calibrated();
 
 // In the format of configs/rates.toml.
-std::string rates_text(const CostModel& model);
+std::string rates_text(const gemm::CostModel& model);
 
 }  // namespace kb::native

@@ -2,8 +2,8 @@
 
 #include "gemm/kernels/family.h"
 
-namespace kb::native {
+namespace kb::gemm {
 
 extern constexpr KernelTable avx2_kernels = table_of<Avx2>(kBasicFamilies<Avx2>);
 
-}  // namespace kb::native
+}  // namespace kb::gemm

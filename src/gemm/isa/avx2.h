@@ -3,13 +3,14 @@
 #include <immintrin.h>
 
 #include "gemm/isa/unmasked.h"
-#include "gemm/kernels/narrow.h"
+#include "gemm/kernels/results.h"
 
-namespace kb::native {
+namespace kb::gemm {
 namespace {
 
 struct Avx2 : Unmasked {
   static constexpr int kBytes = 32;
+  static constexpr int kTileRows = 6;
   static constexpr int kTileVectors = 2;
   using F32 = Vector<float, 32>;
   using F64 = Vector<double, 32>;
@@ -21,12 +22,12 @@ struct Avx2 : Unmasked {
     asm volatile("" : "+x"(value));
   }
 
-  static KB_INLINE F32 multiply_add(F32 sums, F32 a, F32 b) { return _mm256_fmadd_ps(a, b, sums); }
-  static KB_INLINE F64 multiply_add(F64 sums, F64 a, F64 b) { return _mm256_fmadd_pd(a, b, sums); }
-  static KB_INLINE U32 multiply_add_pairs(U32 sums, U32 a, U32 b) {
-    sums += (U32)_mm256_madd_epi16((__m256i)a, (__m256i)b);
-    conceal(sums);  // Otherwise all products are formed first, and spilled.
-    return sums;
+  static KB_INLINE F32 multiply_add(F32 acc, F32 a, F32 b) { return _mm256_fmadd_ps(a, b, acc); }
+  static KB_INLINE F64 multiply_add(F64 acc, F64 a, F64 b) { return _mm256_fmadd_pd(a, b, acc); }
+  static KB_INLINE U32 multiply_add_pairs(U32 acc, U32 a, U32 b) {
+    acc += (U32)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+    conceal(acc);  // Otherwise all products are formed first, and spilled.
+    return acc;
   }
 
   // Loading from a padded copy would wait for the copy's stores.
@@ -50,8 +51,10 @@ struct Avx2 : Unmasked {
     if (reinterpret_cast<uintptr_t>(from) % 4096 > 4096 - 32) return load_few<V>(from, bytes);
     if constexpr (sizeof(V) == 32) {
       return (V)load_start(from, bytes);
-    } else {
+    } else if constexpr (sizeof(V) == 16) {
       return (V)_mm256_castsi256_si128(load_start(from, bytes));
+    } else {
+      return (V)load_start(from, bytes)[0];
     }
   }
 
@@ -60,6 +63,9 @@ struct Avx2 : Unmasked {
     return (V)_mm256_broadcastsi128_si256(load<__m128i>(from));
   }
 
+  static KB_INLINE U32 widen_u8(Vector<uint8_t, 8> bytes) {
+    return (U32)_mm256_cvtepu8_epi32(_mm_cvtsi64_si128((int64_t)bytes));
+  }
   static KB_INLINE U32 widen_u16(Half half) { return (U32)_mm256_cvtepu16_epi32((__m128i)half); }
   static KB_INLINE U32 widen_i8(Half half) { return (U32)_mm256_cvtepi8_epi16((__m128i)half); }
   static KB_INLINE F32 widen_f16(Half half) { return _mm256_cvtph_ps((__m128i)half); }
@@ -72,11 +78,11 @@ struct Avx2 : Unmasked {
                             _mm256_extracti128_si256((__m256i)small, 1));
   }
   static KB_INLINE Half narrow_bf16(F32 floats) { return (Half)pack_u16(round_to_bf16(floats)); }
-  static KB_INLINE int64_t narrow_i8(U32 sums) {
-    const __m128i halves = pack_u16(sums & 0xff);
+  static KB_INLINE int64_t narrow_i8(U32 acc) {
+    const __m128i halves = pack_u16(acc & 0xff);
     return _mm_cvtsi128_si64(_mm_packus_epi16(halves, halves));
   }
 };
 
 }  // namespace
-}  // namespace kb::native
+}  // namespace kb::gemm

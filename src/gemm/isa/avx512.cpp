@@ -2,8 +2,8 @@
 
 #include "gemm/kernels/family.h"
 
-namespace kb::native {
+namespace kb::gemm {
 
 extern constexpr KernelTable avx512_kernels = table_of<Avx512>(kBasicFamilies<Avx512>);
 
-}  // namespace kb::native
+}  // namespace kb::gemm

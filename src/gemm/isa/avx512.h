@@ -9,13 +9,14 @@
 #include <immintrin.h>
 #pragma GCC diagnostic pop
 
-#include "gemm/kernels/narrow.h"
+#include "gemm/kernels/results.h"
 
-namespace kb::native {
+namespace kb::gemm {
 namespace {
 
 struct Avx512 {
   static constexpr int kBytes = 64;
+  static constexpr int kTileRows = 6;
   static constexpr int kTileVectors = 4;
   static constexpr bool kMasks = true;
   using F32 = Vector<float, 64>;
@@ -28,12 +29,12 @@ struct Avx512 {
     asm volatile("" : "+v"(value));
   }
 
-  static KB_INLINE F32 multiply_add(F32 sums, F32 a, F32 b) { return _mm512_fmadd_ps(a, b, sums); }
-  static KB_INLINE F64 multiply_add(F64 sums, F64 a, F64 b) { return _mm512_fmadd_pd(a, b, sums); }
-  static KB_INLINE U32 multiply_add_pairs(U32 sums, U32 a, U32 b) {
-    sums += (U32)_mm512_madd_epi16((__m512i)a, (__m512i)b);
-    conceal(sums);  // Otherwise all products are formed first, and spilled.
-    return sums;
+  static KB_INLINE F32 multiply_add(F32 acc, F32 a, F32 b) { return _mm512_fmadd_ps(a, b, acc); }
+  static KB_INLINE F64 multiply_add(F64 acc, F64 a, F64 b) { return _mm512_fmadd_pd(a, b, acc); }
+  static KB_INLINE U32 multiply_add_pairs(U32 acc, U32 a, U32 b) {
+    acc += (U32)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+    conceal(acc);  // Otherwise all products are formed first, and spilled.
+    return acc;
   }
 
   template <class V>
@@ -41,8 +42,10 @@ struct Avx512 {
     const uint64_t mask = _bzhi_u64(~uint64_t{0}, bytes);
     if constexpr (sizeof(V) == 64) {
       return (V)_mm512_maskz_loadu_epi8(mask, from);
-    } else {
+    } else if constexpr (sizeof(V) == 32) {
       return (V)_mm256_maskz_loadu_epi8(mask, from);
+    } else {
+      return (V)_mm_maskz_loadu_epi8(mask, from);
     }
   }
 
@@ -67,6 +70,9 @@ struct Avx512 {
     }
   }
 
+  static KB_INLINE U32 widen_u8(Vector<uint8_t, 16> bytes) {
+    return (U32)_mm512_cvtepu8_epi32((__m128i)bytes);
+  }
   static KB_INLINE U32 widen_u16(Half half) { return (U32)_mm512_cvtepu16_epi32((__m256i)half); }
   static KB_INLINE U32 widen_i8(Half half) { return (U32)_mm512_cvtepi8_epi16((__m256i)half); }
   static KB_INLINE F32 widen_f16(Half half) { return _mm512_cvtph_ps((__m256i)half); }
@@ -77,10 +83,10 @@ struct Avx512 {
   static KB_INLINE Half narrow_bf16(F32 floats) {
     return (Half)_mm512_cvtepi32_epi16((__m512i)round_to_bf16(floats));
   }
-  static KB_INLINE auto narrow_i8(U32 sums) {
-    return (Vector<uint8_t, 16>)_mm512_cvtepi32_epi8((__m512i)sums);
+  static KB_INLINE auto narrow_i8(U32 acc) {
+    return (Vector<uint8_t, 16>)_mm512_cvtepi32_epi8((__m512i)acc);
   }
 };
 
 }  // namespace
-}  // namespace kb::native
+}  // namespace kb::gemm

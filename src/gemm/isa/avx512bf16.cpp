@@ -1,8 +1,10 @@
 #include "gemm/isa/avx512.h"
 #include "gemm/kernels/family.h"
 
-namespace kb::native {
+namespace kb::gemm {
 namespace {
+
+using U16 = Vector<uint16_t, 64>;
 
 // Both instructions treat subnormal values as zero.
 struct Avx512Bf16 : Avx512 {
@@ -13,15 +15,51 @@ struct Avx512Bf16 : Avx512 {
 };
 
 struct Bf16Pairs : Arithmetic<Avx512Bf16, float, 2> {
-  static KB_INLINE V multiply_add(V sums, V a, V b) {
-    return _mm512_dpbf16_ps(sums, (__m512bh)a, (__m512bh)b);
+  static KB_INLINE V multiply_add(V acc, V a, V b) {
+    return _mm512_dpbf16_ps(acc, (__m512bh)a, (__m512bh)b);
   }
 };
 
-constexpr Family kFamilies[] = {family_of<Bf16Pairs, Element::bf16>("bf16")};
+// Every 8-bit float is a normal bf16. Its bits move into place, and an addition mends the exponent.
+// Only the 8 least and the 8 greatest magnitudes can need another addend, which is looked up.
+template <>
+class Widen<Bf16Pairs, kAnyFp8> {
+ public:
+  KB_INLINE explicit Widen(Dtype type) {
+    const Codec codec(type);
+    shift_ = all(codec.shift() - 16);
+    kept_ = all(0x8000 | 0x7f << (codec.shift() - 16));
+    lone_nan_ = all(codec.has_lone_nan() ? 0xff80 : 0x100);
+    const auto addends_of = [&](Codec::I32 bits) __attribute__((always_inline)) {
+      const auto addends = ((Codec::I32)codec.widen(bits) - (bits << codec.shift())) >> 16;
+      return (U16)_mm512_zextsi256_si512(_mm512_cvtepi32_epi16((__m512i)addends));
+    };
+    addends_ =
+        addends_of(Codec::I32{120, 121, 122, 123, 124, 125, 126, 127, 0, 1, 2, 3, 4, 5, 6, 7});
+    usual_addend_ = all(addends_of(Codec::I32{} + 64)[0]);
+  }
+
+  KB_INLINE U16 operator()(Avx512::Half stored) const {
+    const auto bits = (U16)Avx512::widen_i8(stored);
+    const auto index = (__m512i)(bits + 8);
+    const auto addend = (U16)_mm512_mask_permutexvar_epi16(
+        (__m512i)usual_addend_, _mm512_testn_epi16_mask(index, _mm512_set1_epi16(0x70)), index,
+        (__m512i)addends_);
+    return bits == lone_nan_ ? lone_nan_ | 1 : (bits << shift_ & kept_) + addend;
+  }
+
+ private:
+  using Codec = Fp8<64>;
+  static KB_INLINE U16 all(int bits) { return (U16)_mm512_set1_epi16(static_cast<int16_t>(bits)); }
+
+  U16 shift_, kept_, lone_nan_, addends_, usual_addend_;
+};
+
+constexpr Family kFamilies[] = {family_of<Bf16Pairs, Dtype::bf16>("bf16"),
+                                family_of<Bf16Pairs, kAnyFp8, both_fp8>("f8bf16")};
 
 }  // namespace
 
 extern constexpr KernelTable avx512bf16_kernels = table_of<Avx512>(kFamilies);
 
-}  // namespace kb::native
+}  // namespace kb::gemm

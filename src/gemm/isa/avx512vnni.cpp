@@ -1,22 +1,20 @@
 #include "gemm/isa/avx512.h"
 #include "gemm/kernels/family.h"
 
-namespace kb::native {
+namespace kb::gemm {
 namespace {
 
 struct ByteQuads : Arithmetic<Avx512, uint32_t, 4> {
-  static constexpr bool kOffset = true;
+  static constexpr Offset kOffset = Offset::to_unsigned;
   // With the intrinsic, GCC copies every accumulator at every step.
-  static KB_INLINE V multiply_add(V sums, V a, V b) {
-    asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
-    return sums;
+  static KB_INLINE V multiply_add(V acc, V a, V b) {
+    asm("vpdpbusd %2, %1, %0" : "+v"(acc) : "v"(a), "v"(b));
+    return acc;
   }
 };
 
-constexpr Family kFamilies[] = {family_of<ByteQuads, Element::i8>("i8")};
-
 }  // namespace
 
-extern constexpr KernelTable avx512vnni_kernels = table_of<Avx512>(kFamilies);
+extern constexpr KernelTable avx512vnni_kernels = table_of<Avx512>(kMixedSignFamilies<ByteQuads>);
 
-}  // namespace kb::native
+}  // namespace kb::gemm

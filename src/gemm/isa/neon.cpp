@@ -2,8 +2,8 @@
 
 #include "gemm/kernels/family.h"
 
-namespace kb::native {
+namespace kb::gemm {
 
 extern constexpr KernelTable neon_kernels = table_of<Neon>(kBasicFamilies<Neon>);
 
-}  // namespace kb::native
+}  // namespace kb::gemm

@@ -2,8 +2,8 @@
 
 #include "gemm/kernels/family.h"
 
-namespace kb::native {
+namespace kb::gemm {
 
 extern constexpr KernelTable portable_kernels = table_of<Portable>(kBasicFamilies<Portable>);
 
-}  // namespace kb::native
+}  // namespace kb::gemm

@@ -1,14 +1,16 @@
 #pragma once
 
 #include "gemm/isa/unmasked.h"
-#include "gemm/kernels/narrow.h"
+#include "gemm/kernels/results.h"
+#include "gemm/kernels/shuffles.h"
 
-namespace kb::native {
+namespace kb::gemm {
 namespace {
 
 // The compiler's own 16-byte vectors. This is also the list of what an instruction set provides.
 struct Portable : Unmasked {
   static constexpr int kBytes = 16;
+  static constexpr int kTileRows = 6;
   static constexpr int kTileVectors = 2;
   using F32 = Vector<float, 16>;
   using U32 = Vector<uint32_t, 16>;
@@ -30,16 +32,21 @@ struct Portable : Unmasked {
   }
 
   template <class V>
-  static KB_INLINE V multiply_add(V sums, V a, V b) {
-    return sums + a * b;
+  static KB_INLINE V multiply_add(V acc, V a, V b) {
+    return acc + a * b;
   }
 
-  // The factors came from i8, so each product fits in 16 bits.
-  static KB_INLINE U32 multiply_add_pairs(U32 sums, U32 a, U32 b) {
+  // The factors came from bytes, at most one of them unsigned, so each product fits in 16 bits.
+  static KB_INLINE U32 multiply_add_pairs(U32 acc, U32 a, U32 b) {
     const U32 products = (U32)((I16)a * (I16)b);
-    return sums + (U32)(((I32)(products << 16) >> 16) + ((I32)products >> 16));
+    return acc + (U32)(((I32)(products << 16) >> 16) + ((I32)products >> 16));
   }
 
+  static KB_INLINE U32 widen_u8(Vector<uint8_t, 4> bytes) {
+    Vector<uint8_t, 16> wide[4] = {(Vector<uint8_t, 16>)U32{(uint32_t)bytes}};
+    interleave_segments<1, 4>(wide);
+    return (U32)wide[0];
+  }
   static KB_INLINE U32 widen_u16(Half half) { return __builtin_convertvector((HalfU16)half, U32); }
   static KB_INLINE I16 widen_i8(Half half) {
     return __builtin_convertvector((Vector<int8_t, 8>)half, I16);
@@ -69,10 +76,10 @@ struct Portable : Unmasked {
   static KB_INLINE HalfU16 narrow_bf16(F32 floats) {
     return __builtin_convertvector(round_to_bf16(floats), HalfU16);
   }
-  static KB_INLINE auto narrow_i8(U32 sums) {
-    return __builtin_convertvector(sums, Vector<uint8_t, 4>);
+  static KB_INLINE auto narrow_i8(U32 acc) {
+    return __builtin_convertvector(acc, Vector<uint8_t, 4>);
   }
 };
 
 }  // namespace
-}  // namespace kb::native
+}  // namespace kb::gemm

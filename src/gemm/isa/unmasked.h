@@ -2,7 +2,7 @@
 
 #include "gemm/kernels/vectors.h"
 
-namespace kb::native {
+namespace kb::gemm {
 namespace {
 
 // Partial vectors for instruction sets without byte masks.
@@ -49,4 +49,4 @@ struct Unmasked {
 };
 
 }  // namespace
-}  // namespace kb::native
+}  // namespace kb::gemm

@@ -3,66 +3,111 @@
 #include "gemm/kernels/axpy.h"
 #include "gemm/kernels/limits.h"
 #include "gemm/kernels/merge.h"
-#include "gemm/kernels/pack.h"
+#include "gemm/kernels/pack_b.h"
 #include "gemm/kernels/tile.h"
 
-// Instantiates the kernels. Each tile costs compile time, so heights come only in steps.
-namespace kb::native {
+// Instantiates the micro-kernels. Each tile costs compile time, so there are gaps in their sizes.
+namespace kb::gemm {
 namespace {
 
-template <class F, int Spread, int Height, int Vectors = F::Isa::kTileVectors>
-constexpr void add_tiles(Tiles& tiles) {
-  tiles.multiply[Height - 1][Vectors - 1] = Tile<F, Spread, Height, Vectors>::multiply;
-  if constexpr (Vectors > 1) add_tiles<F, Spread, Height, Vectors - 1>(tiles);
+template <Dtype First, Dtype Second = First>
+constexpr bool types_are(Dtype first, Dtype second) {
+  return first == First && second == Second;
+}
+constexpr bool both_fp8(Dtype first, Dtype second) { return is_fp8(first) && is_fp8(second); }
+constexpr bool one_is_u8(Dtype first, Dtype second) {
+  return first == Dtype::u8 || second == Dtype::u8;
+}
+// An offset lets the first operand be signed or not.
+constexpr bool second_is_i8(Dtype /*first*/, Dtype second) { return second == Dtype::i8; }
+
+using Accepts = bool (*)(Dtype, Dtype);
+
+template <class Kind, int Height, int Vectors, int LeastVectors>
+constexpr void add_tiles(TileKernel& kernel) {
+  kernel.heights |= 1U << Height;
+  kernel.multiply[Height - 1][Vectors - 1] = Tile<Kind, Height, Vectors>::multiply;
+  if constexpr (Vectors > LeastVectors) add_tiles<Kind, Height, Vectors - 1, LeastVectors>(kernel);
 }
 
-template <class F, int Spread>
-constexpr Tiles tiles_of() {
-  Tiles tiles = {Spread, pack<F, Spread>};
-  using Reads = std::conditional_t<Spread == 1, Words<typename F::Math>, F>;
-  add_tiles<Reads, Spread, kTileRows>(tiles);
-  add_tiles<Reads, Spread, 1>(tiles);
-  add_tiles<Reads, Spread, 4>(tiles);
-  if constexpr (Spread == 1) {
-    add_tiles<Reads, Spread, 3>(tiles);
-    add_tiles<Reads, Spread, 2>(tiles);
-  }
-  return tiles;
+// Tiles of the instruction set's full height, and of these lesser ones.
+template <class Kind, int LeastVectors, int... Heights>
+constexpr TileKernel tile_kernel(Accepts accepts, decltype(TileKernel::pack_b) pack) {
+  using Math = typename Kind::A::Math;
+  using Isa = typename Math::Isa;
+  constexpr int kColumns = Math::kLanes / Kind::kSpread;
+  TileKernel kernel = {{.mr = Isa::kTileRows,
+                        .nr = Isa::kTileVectors * kColumns,
+                        .kr = Kind::kSpread * Math::kWordDepth,
+                        .vectors = Isa::kTileVectors,
+                        .least_columns = LeastVectors * kColumns,
+                        .accepts = accepts},
+                       Kind::kSpread,
+                       pack};
+  add_tiles<Kind, Isa::kTileRows, Isa::kTileVectors, LeastVectors>(kernel);
+  (add_tiles<Kind, Heights, Isa::kTileVectors, LeastVectors>(kernel), ...);
+  return kernel;
 }
 
-template <class Math, Element Operand>
+// In axpy, B is the arithmetic's first operand.
+template <class From, Accepts Operands, int... Heights>
+constexpr AxpyKernel axpy_kernel() {
+  using Math = typename From::Math;
+  constexpr int kColumns = kAxpyVectors<From> * Math::kLanes;
+  return {{.mr = sizeof...(Heights),
+           .nr = kColumns,
+           .kr = Math::kWordDepth,
+           .vectors = kAxpyVectors<From>,
+           .least_columns = kColumns,
+           .heights = ((1U << Heights) | ...),
+           .accepts = [](Dtype a, Dtype b) { return Operands(b, a); }},
+          {multiply_axpy<From, Heights>...}};
+}
+
+// `Packer` lets two arithmetics with the same words share the code that packs them.
+template <class Math, Dtype Type, Accepts Operands = types_are<Type>, class Packer = Math>
 constexpr Family family_of(const char* name) {
-  using F = Format<Math, Operand>;
-  constexpr int kVectors = Math::Isa::kTileVectors;
+  using From = Source<Math, Type>;
+  using Packed = Source<Packer, Type>;
+  using Isa = typename Math::Isa;
+  constexpr int kVectors = Isa::kTileVectors;
+  constexpr int kLanes = Math::kLanes;
+  // These convert too slowly for tiles that would convert a few words over and over.
+  constexpr bool kConvertsQuickly = Type != kAnyFp8 && Type != kAnyByte;
   Family family = {
       .name = name,
-      .operand = Operand,
-      .element_bytes = F::kElementBytes,
+      .element_bytes = From::kElementBytes,
       .word_bytes = Math::kWordBytes,
       .word_depth = Math::kWordDepth,
-      .lanes = Math::kLanes,
-      .tile_vectors = kVectors,
-      .axpy_vectors = kAxpyVectors<F>,
-      .masks = Math::Isa::kMasks,
-      .plain = F::kElementBytes == Math::kWordBytes,
-      .widens = F::kWidens,
+      .lanes = kLanes,
+      .masks = Isa::kMasks,
+      .plain = From::kElementBytes == Math::kWordBytes,
+      .widens = From::kWidens,
       .offset = Math::kOffset,
-      .wide = tiles_of<F, 1>(),
-      .dot = tiles_of<F, Math::kLanes>(),
-      .axpy = {multiply_axpy<F, 1>, multiply_axpy<F, 2>},
-      .stage = stage<F>,
-      .stage_steps = stage_steps<F>,
-      .transpose = transpose_words<Math>,
-      .add = add_sums<Math>,
-      .merge = merge_sums<Math>,
-      .spin = spin<Math>,
+      .wide = tile_kernel<WideTiles<Math>, 1, 1, 2, 3, 4>(Operands, pack_b<Packed, 1>),
+      .prepacked = tile_kernel<PrepackedTiles<From>, kVectors, 1, 2, 3, 4, 5>(Operands, nullptr),
+      .pack_a = pack_a<Packed>,
+      .pack_a_by_step = pack_a_by_step<Packed>,
+      .transpose = transpose_words<Arithmetic<Isa, Unsigned<Math::kWordBytes>>>,
+      .add = add_accumulators<Packer>,
+      .merge = merge_accumulators<Packer>,
+      .spin = spin<Packer>,
   };
-  if constexpr (kVectors < Math::kLanes) family.skinny = tiles_of<F, kVectors>();
-  if constexpr (kAxpyVectors<F> == kVectors) {
-    family.axpy[2] = multiply_axpy<F, 3>;
-    family.axpy[3] = multiply_axpy<F, 4>;
-    family.axpy[4] = multiply_axpy<F, 5>;
-    family.axpy[kTileRows - 1] = multiply_axpy<F, kTileRows>;
+  if constexpr (kConvertsQuickly) {
+    family.dot = tile_kernel<SpreadTiles<From, kLanes>, 1, 1, 4>(Operands, pack_b<Packed, kLanes>);
+  } else {
+    family.dot = tile_kernel<SpreadTiles<From, kLanes>, 1, 1>(Operands, pack_b<Packed, kLanes>);
+  }
+  if constexpr (kConvertsQuickly && kVectors < kLanes) {
+    family.skinny =
+        tile_kernel<SpreadTiles<From, kVectors>, 1, 1, 4>(Operands, pack_b<Packed, kVectors>);
+  }
+  if constexpr (kAxpyVectors < From >> kVectors) {
+    family.axpy = axpy_kernel<From, Operands, 1, 2>();
+  } else if constexpr (kConvertsQuickly) {
+    family.axpy = axpy_kernel<From, Operands, 1, 2, 3, 4, 5, 6>();
+  } else {
+    family.axpy = axpy_kernel<From, Operands, 1, 2, 3, 4>();
   }
   return family;
 }
@@ -70,11 +115,20 @@ constexpr Family family_of(const char* name) {
 // What any instruction set can do with float arithmetic and 16-bit multiplies.
 template <class Isa>
 constexpr Family kBasicFamilies[] = {
-    family_of<Floats<Isa, float>, Element::f32>("f32"),
-    family_of<Floats<Isa, float>, Element::f16>("f16f32"),
-    family_of<Floats<Isa, float>, Element::bf16>("bf16f32"),
-    family_of<Int16Pairs<Isa>, Element::i8>("i8i16"),
-    family_of<Floats<Isa, double>, Element::f64>("f64"),
+    family_of<Floats<Isa, float>, Dtype::f32>("f32"),
+    family_of<Floats<Isa, float>, Dtype::f16>("f16f32"),
+    family_of<Floats<Isa, float>, Dtype::bf16>("bf16f32"),
+    family_of<Floats<Isa, float>, kAnyFp8, both_fp8>("f8f32"),
+    family_of<Int16Pairs<Isa>, Dtype::i8>("i8i16"),
+    family_of<Int16Pairs<Isa>, kAnyByte, one_is_u8>("u8i16"),
+    family_of<Floats<Isa, double>, Dtype::f64>("f64"),
+};
+
+// For an instruction that multiplies unsigned bytes by signed ones.
+template <class Quads>
+constexpr Family kMixedSignFamilies[] = {
+    family_of<Quads, Dtype::i8, second_is_i8>("i8"),
+    family_of<Mirrored<Quads>, Dtype::i8, types_are<Dtype::i8, Dtype::u8>, Quads>("u8"),
 };
 
 template <class Isa, int Count>
@@ -83,4 +137,4 @@ constexpr KernelTable table_of(const Family (&families)[Count]) {
 }
 
 }  // namespace
-}  // namespace kb::native
+}  // namespace kb::gemm

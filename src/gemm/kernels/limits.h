@@ -1,9 +1,9 @@
 #pragma once
 
-#include "gemm/kernels/formats.h"
+#include "gemm/kernels/arithmetic.h"
 
 // Loops that do nothing but multiply, or nothing but read: the two sides of the roofline.
-namespace kb::native {
+namespace kb::gemm {
 namespace {
 
 template <class T>
@@ -15,24 +15,24 @@ template <class Math>
 int64_t spin(int64_t rounds) {
   using V = typename Math::V;
   constexpr int kWidth = Math::Isa::kTileVectors;
-  constexpr int kChains = kTileRows * kWidth;
+  constexpr int kChains = Math::Isa::kTileRows * kWidth;
   // Ordinary values in every type, as zeros draw less power and can run at a higher clock.
   V memory[kChains];
   for (int i = 0; i < kChains; ++i) {
     memory[i] = (V)(Vector<uint32_t, sizeof(V)>{} + (0x3e35be93U + 0x00070005U * i));
   }
   hide_from_optimiser(memory);
-  V sums[kChains];
-  KB_UNROLL for (int i = 0; i < kChains; ++i) sums[i] = memory[i];
+  V acc[kChains];
+  KB_UNROLL for (int i = 0; i < kChains; ++i) acc[i] = memory[i];
   V a = memory[0];
   const V b = memory[1];
   for (int64_t round = 0; round < rounds; ++round) {
     KB_UNROLL for (int i = 0; i < kChains; ++i) {
       Math::Isa::conceal(a);  // or a product that is not fused would be computed only once
-      sums[i] = Math::multiply_add(sums[i], a, b);
+      acc[i] = Math::multiply_add(acc[i], a, b);
     }
   }
-  KB_UNROLL for (int i = 0; i < kChains; ++i) memory[i] = sums[i];
+  KB_UNROLL for (int i = 0; i < kChains; ++i) memory[i] = acc[i];
   hide_from_optimiser(memory);
   return rounds * kChains;
 }
@@ -57,4 +57,4 @@ void read_memory(const char* data, int64_t bytes, bool ask_ahead) {
 }
 
 }  // namespace
-}  // namespace kb::native
+}  // namespace kb::gemm

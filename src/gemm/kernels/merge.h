@@ -1,42 +1,27 @@
 #pragma once
 
 #include "gemm/epilogue/functions.h"
-#include "gemm/kernels/narrow.h"
+#include "gemm/kernels/results.h"
 
-namespace kb::native {
+namespace kb::gemm {
 namespace {
 
 template <class Math>
-void add_sums(const char* from, int64_t vectors, char* to) {
+void add_accumulators(const char* from, int64_t vectors, char* to) {
   using V = typename Math::V;
   for (int64_t at = 0; at < vectors * int64_t{sizeof(V)}; at += sizeof(V)) {
     store(to + at, load<V>(to + at) + load<V>(from + at));
   }
 }
 
-template <class Math, Element Result>
-KB_INLINE void store_narrowed(const Merge merge) {
-  using Isa = typename Math::Isa;
-  using V = typename Math::V;
-  constexpr int64_t kLanes = Math::kLanes;
-  for (int64_t row = 0; row < merge.rows; ++row) {
-    const char* from = merge.sums.data + row * merge.sums.stride;
-    char* to = merge.c.data + row * merge.c.stride;
-    int64_t left = merge.columns;
-    for (; left >= kLanes; left -= kLanes, from += sizeof(V), to += kLanes * bytes_of(Result)) {
-      store(to, narrow<Isa, Result>(load<V>(from)));
-    }
-    if (left > 0) Isa::store_part(to, narrow<Isa, Result>(load<V>(from)), left * bytes_of(Result));
-  }
-}
-
-// One pass for each step, over sums that are still in the first-level cache.
-template <class Isa, class Sum>
+// One pass for each step, over accumulators that are still in the first-level cache.
+template <class Isa, class Accumulator>
 __attribute__((noinline)) void apply_epilogue(const Merge merge) {
-  using V = Vector<Sum, Isa::kBytes>;
-  const int64_t row_bytes = merge.columns * sizeof(Sum);
-  for (int i = 0; i < merge.epilogue->count; ++i) {
-    const FusedStep step = merge.epilogue->steps[i];
+  using V = Vector<Accumulator, Isa::kBytes>;
+  const FusedSteps& epilogue = merge.update->epilogue;
+  const int64_t row_bytes = merge.columns * sizeof(Accumulator);
+  for (int i = 0; i < epilogue.count; ++i) {
+    const FusedStep step = epilogue.steps[i];
     with_step<V>(
         step, [&](auto function) __attribute__((always_inline)) {
           for (int64_t at = 0; at < row_bytes; at += sizeof(V)) {
@@ -44,25 +29,84 @@ __attribute__((noinline)) void apply_epilogue(const Merge merge) {
             if (step.function == FusedFunction::bias) {
               bias = Isa::template load_part<V>(merge.bias + at, least(row_bytes - at, sizeof(V)));
             }
-            char* sums = merge.sums.data + at;
-            for (int64_t row = 0; row < merge.rows; ++row, sums += merge.sums.stride) {
-              store(sums, function(load<V>(sums), bias));
+            char* acc = merge.accumulators.data + at;
+            for (int64_t row = 0; row < merge.rows; ++row, acc += merge.accumulators.stride) {
+              store(acc, function(load<V>(acc), bias));
             }
           }
         });
   }
 }
 
-template <class Math>
-void merge_sums(const Merge& merge) {
-  if (merge.epilogue->count > 0) {
-    apply_epilogue<typename Math::Isa, typename Math::SignedSum>(merge);
+// A vector of C's elements, or the part of one that ends a row.
+template <class Isa, bool Whole>
+struct PlaceInC {
+  char* data;
+  int64_t bytes;
+
+  template <class Stored>
+  KB_INLINE Stored read() const {
+    return Whole ? load<Stored>(data) : Isa::template load_part<Stored>(data, bytes);
   }
-  with_result_type<Math>(
-      merge.result, [&](auto type) __attribute__((always_inline)) {
-        store_narrowed<Math, decltype(type)::value>(merge);
-      });
+  KB_INLINE void write(auto value) const {
+    Whole ? store(data, value) : Isa::store_part(data, value, bytes);
+  }
+};
+
+// Calls visit(accumulators, PlaceInC) for each vector.
+template <class Math, Dtype Result>
+KB_INLINE void each_vector(const Merge& merge, auto visit) {
+  using Isa = typename Math::Isa;
+  constexpr int64_t kVectorBytes = Math::kLanes * size_of(Result);
+  for (int64_t row = 0; row < merge.rows; ++row) {
+    char* acc = merge.accumulators.data + row * merge.accumulators.stride;
+    char* c = merge.c.data + row * merge.c.stride;
+    int64_t left = merge.columns * size_of(Result);
+    for (; left >= kVectorBytes; left -= kVectorBytes, acc += Isa::kBytes, c += kVectorBytes) {
+      visit(acc, PlaceInC<Isa, true>{c});
+    }
+    if (left > 0) visit(acc, PlaceInC<Isa, false>{c, left});
+  }
+}
+
+template <class Math, Dtype Result>
+__attribute__((noinline)) void merge_as(const Merge& given) {
+  using V = typename Math::V;
+  using C = Results<Math, Result>;
+  const Merge merge = given;  // A copy, which the stores cannot alias.
+  const C results(merge.result);
+  const Update& update = *merge.update;
+  const bool has_epilogue = update.epilogue.count > 0;
+  if (update.alpha != 1 || update.beta != 0) {
+    const bool reads_c = update.beta != 0;
+    const auto alpha =
+        static_cast<typename Math::Accumulator>(static_cast<typename Math::Signed>(update.alpha));
+    const auto beta =
+        static_cast<typename Math::Accumulator>(static_cast<typename Math::Signed>(update.beta));
+    each_vector<Math, Result>(
+        merge, [&](char* acc, auto c) __attribute__((always_inline)) {
+          V x = load<V>(acc) * alpha;
+          if (reads_c) x += results.widen(c.template read<typename C::Stored>()) * beta;
+          has_epilogue ? store(acc, x) : c.write(results.narrow(x));
+        });
+    if (!has_epilogue) return;
+  }
+  if (has_epilogue) apply_epilogue<typename Math::Isa, typename Math::Signed>(merge);
+  each_vector<Math, Result>(
+      merge, [&](const char* acc, auto c)
+                 __attribute__((always_inline)) { c.write(results.narrow(load<V>(acc))); });
+}
+
+template <class Math>
+void merge_accumulators(const Merge& merge) {
+  // All arithmetics with the same accumulator share the code.
+  using Plain = Arithmetic<typename Math::Isa, typename Math::Accumulator>;
+  if constexpr (std::is_same_v<typename Math::Accumulator, float>) {
+    if (is_fp8(merge.result)) return merge_as<Plain, kAnyFp8>(merge);
+  }
+  with_result_type<Math>(merge.result,
+                         [&](auto type) { merge_as<Plain, decltype(type)::value>(merge); });
 }
 
 }  // namespace
-}  // namespace kb::native
+}  // namespace kb::gemm

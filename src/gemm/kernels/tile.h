@@ -1,218 +1,125 @@
 #pragma once
 
-#include "gemm/epilogue/functions.h"
-#include "gemm/kernels/narrow.h"
+#include "gemm/kernels/prefetch.h"
+#include "gemm/kernels/store.h"
 
-namespace kb::native {
+namespace kb::gemm {
 namespace {
 
-// Adds up each `Spread` neighbouring lanes of `Count` vectors, into the first of those vectors.
-template <int Spread, int Count, class V>
-KB_INLINE void fold(V* sums) {
-  if constexpr (Spread > 1) {
-    constexpr int kWord = sizeof(sums[0][0]);
-    KB_UNROLL for (int i = 0; i < Count; i += 2) {
-      const V second = sums[i + 1 < Count ? i + 1 : i];
-      sums[i / 2] = alternate<kWord, 0>(sums[i], second) + alternate<kWord, 1>(sums[i], second);
-    }
-    fold<Spread / 2, (Count + 1) / 2>(sums);
-  }
-}
-
-template <int First>
-struct RotateFrom {
-  static constexpr int at(int i, int count) { return (First + i) % count; }
+// A kind of tile says how it reads each operand, how it prefetches and how it stores.
+template <class Math>
+struct WideTiles {
+  using A = Words<Math>;
+  using B = Words<Math>;
+  static constexpr int kSpread = 1;
+  static constexpr bool kCorrects = kHasOffset<Math>;  // Panels begin with the offset's correction.
+  template <class T>
+  using Prefetch = PrefetchByLine<T>;
+  template <class T>
+  using Store = StoreResults<T>;
 };
 
-// The micro-kernel of every route that packs B. A step multiplies `Spread` words from each row of
-// A, repeated across a vector, by `Vectors` vectors of B. With a spread of 1 that is the usual
-// outer product, and with a spread of a whole vector it is a block of dot products.
-template <class F, int Spread, int Height, int Vectors>
+template <class From, int Spread>
+struct SpreadTiles : WideTiles<typename From::Math> {
+  using A = From;
+  static constexpr int kSpread = Spread;
+  template <class T>
+  using Store = StoreReduced<T>;
+};
+
+template <class From>
+struct PrepackedTiles : WideTiles<typename From::Math> {
+  using B = From;
+  static constexpr bool kCorrects = false;
+  template <class T>
+  using Prefetch = PrefetchByStep<T>;
+};
+
+// A step multiplies `kSpread` words from each row of A, repeated across a vector, by `Vectors`
+// vectors of B. With a spread of 1 that is the usual outer product, and with a spread of a whole
+// vector it is a block of dot products.
+template <class Kind, int Height, int Vectors>
 struct Tile {
-  using Math = typename F::Math;
-  using Isa = typename F::Isa;
-  using V = typename F::V;
-  using Sums = V[Height][Vectors];
-  static constexpr int64_t kBytes = sizeof(V);
-  static constexpr int kStepBytes = Spread * F::kStoredWordBytes;
-  static constexpr int kStepsPerLine = kCacheLine / kStepBytes;
-  static constexpr int kOutVectors = divide_up(Vectors, Spread);
-  // With one multiplication for each line, the loads run far enough ahead by themselves.
-  static constexpr bool kPrefetches = Vectors * kStepsPerLine > 1;
+  using A = typename Kind::A;
+  using B = typename Kind::B;
+  using Math = typename A::Math;
+  using Isa = typename A::Isa;
+  using V = typename A::V;
+  using Accumulators = V[Height][Vectors];
+  using Offsets = RowOffsets<Height>;
+  static constexpr int kHeight = Height;
+  static constexpr int kVectors = Vectors;
+  static constexpr int kSpread = Kind::kSpread;
+  static constexpr int kStepBytesOfA = kSpread * A::kStoredWordBytes;
+  static constexpr int kStepBytesOfB = Vectors * B::kStoredVectorBytes;
 
-  static constexpr bool kPairs = requires { Isa::narrow_two_bf16; };
+  KB_INLINE explicit Tile(const TileCall& call)
+      : from_a(call.stored), from_b(call.stored), offset(kSpread > 1 ? call.offset : 0) {}
 
-  static KB_INLINE void step(Sums& sums, const char* a, const RowOffsets& rows, const char* b) {
+  KB_INLINE void step(Accumulators& acc, const char* a, const Offsets& rows, const char* b) const {
     V columns[Vectors];
-    KB_UNROLL for (int v = 0; v < Vectors; ++v) columns[v] = load<V>(b + v * kBytes);
+    KB_UNROLL for (int v = 0; v < Vectors; ++v) columns[v] =
+        from_b.words(b + v * B::kStoredVectorBytes);
     KB_UNROLL for (int r = 0; r < Height; ++r) {
-      V row = F::template repeated<Spread>(rows.of(a, r));
-      if constexpr (Math::kOffset && Spread > 1) row = make_unsigned(row);
+      const V row = with_offset<Math>(from_a.template repeated<kSpread>(rows.of(a, r)), offset);
       KB_UNROLL for (int v = 0; v < Vectors; ++v) {
-        sums[r][v] = Math::multiply_add(sums[r][v], row, columns[v]);
+        acc[r][v] = Math::multiply_add(acc[r][v], row, columns[v]);
       }
     }
   }
 
-  // Runs along K in up to three stretches: the early steps, the late ones and the tail.
-  static KB_INLINE void accumulate(Sums& sums, Strips& strips, const char* a, const char* b,
-                                   const char*& ahead, const V* tail) {
+  KB_INLINE void accumulate(Accumulators& acc, const TileCall& call, const char* a, const char* b,
+                            const V* tail, auto& prefetcher) const {
     KB_UNROLL for (int v = 0; v < Vectors; ++v) {
-      const V start = Math::kOffset ? load<V>(b + v * kBytes) : V{};
-      KB_UNROLL for (int r = 0; r < Height; ++r) sums[r][v] = start;
+      const V start = Kind::kCorrects ? load<V>(b + v * sizeof(V)) : V{};
+      KB_UNROLL for (int r = 0; r < Height; ++r) acc[r][v] = start;
     }
-    if (Math::kOffset) b += Vectors * kBytes;
-    const int64_t a_step = Spread == 1 ? strips.a_step : kStepBytes;
-    const int64_t b_step = Spread == 1 ? strips.b_step : Vectors * kBytes;
-    RowOffsets rows(strips.a.stride);
-    const auto run = [&](int64_t count) __attribute__((always_inline)) {
-      _Pragma("GCC unroll 1") for (; count > 0; --count) {
-        step(sums, a, rows, b);
+    if (Kind::kCorrects) b += Vectors * sizeof(V);
+    const int64_t a_step = kSpread == 1 ? call.a_step : kStepBytesOfA;
+    const int64_t b_step = kSpread == 1 ? call.b_step : kStepBytesOfB;
+    const Offsets rows(call.a.stride);
+    for (int64_t left = call.steps; left > 0;) {
+      int64_t count = prefetcher.before_steps(left, rows);
+      left -= count;
+      do {
+        prefetcher.at_step();
+        step(acc, a, rows, b);
         a += a_step;
         keep_in_register(a);
         b += b_step;
-      }
-    };
-    int64_t steps = strips.steps - strips.late_steps;
-    for (int stretch = 0;; ++stretch) {
-      for (; kPrefetches && strips.prefetches && steps > 0; steps -= kStepsPerLine) {
-        KB_UNROLL for (int r = 0; r < Height; ++r) {
-          prefetch(Spread > 1 ? rows.of(ahead, r) : ahead + r * strips.ahead.stride);
-        }
-        ahead += strips.ahead_step;
-        keep_in_register(ahead);
-        if constexpr (Spread == 1) advance(strips.next_b);
-        if (steps < kStepsPerLine) break;
-        run(kStepsPerLine);
-      }
-      run(steps);
-      if (__builtin_expect(stretch == 0 && strips.late_steps > 0, 0)) {
-        ahead += strips.jump;
-        steps = strips.late_steps;
-      } else if (__builtin_expect(Spread > 1 && stretch < 2 && strips.tail_bytes > 0, 0)) {
-        a = reinterpret_cast<const char*>(tail);
-        rows = RowOffsets(kBytes);
-        steps = 1;
-        stretch = 2;
-      } else {
-        break;
-      }
+      } while (--count > 0);
+    }
+    if (kSpread > 1 && call.tail_bytes > 0) {
+      step(acc, reinterpret_cast<const char*>(tail), Offsets(sizeof(V)), b);
     }
   }
 
-  // Leaves each row's results at the start of that row's sums.
-  template <int... Row>
-  static KB_INLINE void fold_rows(Sums& sums, std::integer_sequence<int, Row...>) {
-    constexpr int kPadded = Vectors == 3 ? 4 : Vectors;
-    constexpr int kLanes = Math::kLanes;
-    constexpr int kColumns = kPadded * kLanes / Spread;
-    V all[Height * kPadded];
-    KB_UNROLL for (int i = 0; i < Height * kPadded; ++i) {
-      all[i] = sums[i / kPadded][least(i % kPadded, Vectors - 1)];
-    }
-    fold<Spread, Height * kPadded>(all);
-    KB_UNROLL for (int v = 0; v < kOutVectors; ++v) {
-      ((sums[Row][v] = shuffle<Math::kWordBytes, RotateFrom<Row * kColumns>>(
-            all[Row * kColumns / kLanes + v], V{})),
-       ...);
+  static void multiply(TileCall& call) {
+    const Tile tile(call);
+    // The last, partial step runs on a padded copy: what follows a row may be NaN, or unmapped.
+    V tail[Height];
+    tail[0] = V{};
+    for (int64_t strip = 0; strip < call.strips; ++strip) {
+      const char* a = call.a.data + strip * call.a.next;
+      for (int r = 0; kSpread > 1 && call.tail_bytes > 0 && r < Height; ++r) {
+        const char* from = a + r * call.a.stride + call.steps * kStepBytesOfA;
+        tail[r] = Isa::template load_part<V>(from, call.tail_bytes);
+      }
+      typename Kind::template Prefetch<Tile> prefetcher(call.prefetch, strip);
+      for (int64_t panel = 0; panel < call.panels; ++panel) {
+        if (kSpread == 1 && call.prefetch.output.enabled) prefetch_output<Tile>(call, strip, panel);
+        Accumulators acc;
+        tile.accumulate(acc, call, a, call.b + panel * call.next_panel, tail, prefetcher);
+        Kind::template Store<Tile>::finish(acc, call.output, strip, panel);
+      }
+      prefetcher.after_strip();
     }
   }
 
-  template <Element Result>
-  static KB_INLINE void store_results(Sums& sums, const Strips& strips, int64_t strip,
-                                      int64_t panel) {
-    constexpr int64_t kVectorBytes = Math::kLanes * bytes_of(Result);
-    const int64_t last_bytes = strips.last_lanes * bytes_of(Result);
-    const int64_t stride = strips.out.stride;
-    char* to = strips.out.data + strip * strips.out.next + panel * kOutVectors * kVectorBytes;
-    KB_UNROLL for (int r = 0; r < Height; ++r, to += stride) {
-      KB_UNROLL for (int v = 0; v < kOutVectors; ++v) {
-        if constexpr (Spread == Math::kLanes && Vectors == 1) {
-          store(to, sums[r][0][0]);
-        } else if constexpr (kPairs && Result == Element::bf16) {
-          if (v % 2 == 1) continue;
-          const auto pair = Isa::narrow_two_bf16(sums[r][v], sums[r][least(v + 1, Vectors - 1)]);
-          const int64_t left = (Vectors - 1 - v) * kVectorBytes + last_bytes;
-          v + 2 < Vectors ? store(to + v * kVectorBytes, pair)
-                          : Isa::store_part(to + v * kVectorBytes, pair, left);
-        } else if (Spread > 1 || v + 1 < Vectors) {
-          store(to + v * kVectorBytes, narrow<Isa, Result>(sums[r][v]));
-        } else {
-          Isa::store_part(to + v * kVectorBytes, narrow<Isa, Result>(sums[r][v]), last_bytes);
-        }
-      }
-    }
-  }
-
-  static KB_INLINE void apply_bias_and_relu(Sums& sums, const Strips& strips, int64_t panel) {
-    if (strips.bias != nullptr) {
-      KB_UNROLL for (int v = 0; v < Vectors; ++v) {
-        const int64_t bytes = v + 1 < Vectors ? kBytes : strips.last_lanes * Math::kWordBytes;
-        const V bias =
-            Isa::template load_part<V>(strips.bias + (panel * Vectors + v) * kBytes, bytes);
-        KB_UNROLL for (int r = 0; r < Height; ++r) sums[r][v] += bias;
-      }
-    }
-    if (strips.relu) {
-      using Signed = Vector<typename Math::SignedSum, kBytes>;
-      KB_UNROLL for (int r = 0; r < Height; ++r) {
-        KB_UNROLL for (int v = 0; v < Vectors; ++v) sums[r][v] = (V)lanes::relu((Signed)sums[r][v]);
-      }
-    }
-  }
-
-  static KB_INLINE void finish(Sums& sums, const Strips& strips, int64_t strip, int64_t panel) {
-    if constexpr (Spread > 1) fold_rows(sums, std::make_integer_sequence<int, Height>());
-    if (const auto earlier = strips.earlier; earlier.data != nullptr) {
-      const char* from = earlier.data + strip * earlier.next + panel * kOutVectors * kBytes;
-      KB_UNROLL for (int r = 0; r < Height; ++r, from += earlier.stride) {
-        KB_UNROLL for (int v = 0; v < kOutVectors; ++v) sums[r][v] += load<V>(from + v * kBytes);
-      }
-    }
-    if constexpr (Spread == 1) {
-      apply_bias_and_relu(sums, strips, panel);
-      with_result_type<Math>(
-          strips.result, [&](auto type) __attribute__((always_inline)) {
-            store_results<decltype(type)::value>(sums, strips, strip, panel);
-          });
-    } else {
-      store_results<Math::kWordBytes == 8 ? Element::f64 : Element::f32>(sums, strips, strip,
-                                                                         panel);
-    }
-  }
-
-  static KB_INLINE void prefetch_sums(const Strips& strips, int64_t strip, int64_t panel) {
-    const auto fetch = [&](auto rows, int64_t panel_bytes) __attribute__((always_inline)) {
-      const char* row = rows.data + strip * rows.next + panel * panel_bytes;
-      for (int r = 0; r < Height; ++r, row += rows.stride) {
-        for (int64_t at = 0; at < panel_bytes; at += kCacheLine) prefetch(row + at);
-      }
-    };
-    if (strips.earlier.data != nullptr) fetch(strips.earlier, Vectors * kBytes);
-    if (strips.earlier.data != strips.out.data) {
-      fetch(strips.out, Vectors * Math::kLanes * bytes_of(strips.result));
-    }
-  }
-
-  static void multiply(Strips& strips) {
-    for (int64_t strip = 0; strip < strips.count; ++strip) {
-      const char* a = strips.a.data + strip * strips.a.next;
-      const char* ahead = strips.ahead.data + strip * strips.ahead.next;
-      // The last, partial step runs on a padded copy: what follows a row may be NaN, or unmapped.
-      V tail[Height];
-      for (int r = 0; Spread > 1 && strips.tail_bytes > 0 && r < Height; ++r) {
-        const char* from = a + r * strips.a.stride + strips.steps * kStepBytes;
-        tail[r] = Isa::template load_part<V>(from, strips.tail_bytes);
-      }
-      for (int64_t panel = 0; panel < strips.panels; ++panel) {
-        if (Spread == 1 && strips.far_sums) prefetch_sums(strips, strip, panel);
-        Sums sums;
-        accumulate(sums, strips, a, strips.b + panel * strips.next_panel, ahead, tail);
-        finish(sums, strips, strip, panel);
-      }
-    }
-  }
+  A from_a;
+  B from_b;
+  uint32_t offset;
 };
 
 }  // namespace
-}  // namespace kb::native
+}  // namespace kb::gemm

@@ -6,9 +6,10 @@
 #include <cstdio>
 #include <map>
 
+#include "gemm/planner.h"
 #include "trial.h"
 
-namespace kb::native {
+namespace kb::gemm {
 namespace {
 
 using Random = std::mt19937_64;
@@ -32,27 +33,57 @@ int64_t draw_size(Random& random) {
   }
 }
 
+std::vector<int64_t> draw_groups(int64_t rows, Random& random) {
+  std::vector<int64_t> groups(2 + random() % 5);
+  for (int64_t& group : groups) {
+    group = random() % 3 == 0 ? 0 : random() % (rows + 1);
+    rows -= group;
+  }
+  groups[random() % groups.size()] += rows;
+  return groups;
+}
+
+// Each by chance.
+void add_settings(Product& p, Random& random) {
+  const auto by_chance = [&] { return random() % 3 == 0; };
+  if (by_chance()) {
+    for (View* const view : std::initializer_list<View*>{&p.a, &p.b, &p.c})
+      view->padding = one_of({0, 1, 3, 16}, random);
+  }
+  if (by_chance()) p.update.alpha = one_of({-1, 2}, random);
+  if (by_chance()) p.update.beta = one_of({1, 1, -2}, random);
+  if (p.c.matrices > 1 && random() % 2 == 0) (random() % 2 == 0 ? p.a : p.b).matrices = 1;
+  if (p.c.matrices == 1 && by_chance()) {
+    const std::vector<int64_t> groups = draw_groups(p.a.rows, random);
+    p.groups = groups_of(groups);
+    p.b.matrices = std::ssize(groups);
+  }
+  (p.groups.empty() && by_chance() ? p.a : p.b).constant = !by_chance();
+}
+
 Product draw_product(int index, Random& random) {
-  constexpr std::pair<Element, Element> kTypes[] = {
-      {Element::f32, Element::f32},   {Element::f16, Element::f16},  {Element::f16, Element::f32},
-      {Element::bf16, Element::bf16}, {Element::bf16, Element::f32}, {Element::i8, Element::i8},
-      {Element::i8, Element::i32},    {Element::f64, Element::f64},  {Element::i8, Element::i32}};
-  const auto [operand, result] = kTypes[index / 4 % std::size(kTypes)];
-  Product product = {.a_along_k = index % 2 == 0,
-                     .b_along_k = index / 2 % 2 == 0,
-                     .operand = operand,
-                     .result = result};
+  using enum Dtype;
+  constexpr Dtype kTypes[] = {f32, f16, bf16, i8, u8, f64, i8, bf16, f8e4m3};
+  Dtype type = kTypes[index / 4 % std::size(kTypes)];
+  if (is_fp8(type)) type = one_of({f8e4m3, f8e5m2, f8e4m3fnuz, f8e5m2fnuz}, random);
+  const Dtype type_of_b = type == u8 ? i8 : type;
+  int64_t m = 0, n = 0, k = 0, batch = 0;
   do {
-    product.m = draw_size(random);
-    product.n = draw_size(random);
-    product.k = draw_size(random) * one_of({1, 1, 1, 4, 7}, random);
-    product.batch = one_of({1, 1, 1, 1, 2, 5}, random);
-  } while (product.batch * product.m * product.n * (product.k + 40) > 1'500'000);
+    m = draw_size(random);
+    n = draw_size(random);
+    k = draw_size(random) * one_of({1, 1, 1, 4, 7}, random);
+    batch = one_of({1, 1, 1, 1, 2, 5}, random);
+  } while (batch * m * n * (k + 40) > 1'500'000);
+  Product p = {.a = {{type, m, k, index % 2 == 1, 0, batch}},
+               .b = {{type_of_b, n, k, index / 2 % 2 == 1, 0, batch}},
+               .c = {one_of({type_of_b, accumulator_of(type)}, random), m, n, false, 0, batch}};
   // Tiles apply bias+relu themselves. A second relu changes nothing, but needs the general way.
-  product.epilogue = {one_of({2, 3, 0, 0, 0, 0}, random),
-                      {{FusedFunction::bias}, {FusedFunction::relu}, {FusedFunction::relu}}};
-  product.cold = random() % 4 == 0;
-  return product;
+  p.update.epilogue = {one_of({2, 3, 0, 0, 0, 0}, random),
+                       {{FusedFunction::bias}, {FusedFunction::relu}, {FusedFunction::relu}}};
+  p.a.cold = random() % 4 == 0;
+  p.b.cold = random() % 4 == 0;
+  if (random() % 4 != 0) add_settings(p, random);
+  return p;
 }
 
 // Tiny caches and slow kernels make small problems cross every kind of block and task edge.
@@ -60,17 +91,20 @@ CostModel draw_model(Random& random) {
   const int64_t l2_bytes = one_of({4 << 10, 16 << 10, 64 << 10, 1 << 20}, random);
   const double rate = one_of({2.0, 1e-3}, random);
   return {.machine = {1, 1, 1, 1, 1, 1},
-          .families = {{"default", {rate, rate, rate, rate, 1, 1, 1, 1}}},
+          .families = {{"default", {rate, rate, rate, rate, rate, 1, 1, 1, 1}}},
           .l1_bytes = l2_bytes / 16,
           .l2_bytes = l2_bytes,
           .last_level_bytes = 8 * l2_bytes};
 }
 
-void report(const Product& p, const Plan& plan, const std::string& fault) {
-  std::printf("%s on %ld x %ldx%ldx%ld %c%c, %d threads, task %ldx%ldx%ld, block %ldx%ld: %s\n",
-              plan.name().c_str(), p.batch, p.m, p.n, p.k, p.a_along_k ? 'N' : 'T',
-              p.b_along_k ? 'T' : 'N', plan.threads, plan.task.rows, plan.task.columns,
-              plan.task.depth, plan.block.columns, plan.block.depth, fault.c_str());
+void report(int index, const Product& p, const Plan& plan, const std::string& fault) {
+  std::printf(
+      "problem %d: %s on %ld x %ldx%ldx%ld %c%c %s, %d threads, task %ldx%ldx%ld, block %ldx%ld: "
+      "%s\n",
+      index, plan.name().c_str(), p.count(), p.c.rows, p.c.columns, p.a.columns,
+      p.a.along_k() ? 'N' : 'T', p.b.along_k() ? 'T' : 'N', name_of(p.a.format.type).data(),
+      plan.threads, plan.task.rows, plan.task.columns, plan.task.depth, plan.block.columns,
+      plan.block.depth, fault.c_str());
 }
 
 int check(int problems, Random random) {
@@ -90,7 +124,7 @@ int check(int problems, Random random) {
     for (const auto& [name, plan] : sample) {
       ++tries[name];
       if (const std::string fault = trial.fault_of(plan); !fault.empty()) {
-        report(product, plan, fault);
+        report(index, product, plan, fault);
         ++faults;
       }
     }
@@ -100,9 +134,9 @@ int check(int problems, Random random) {
 }
 
 }  // namespace
-}  // namespace kb::native
+}  // namespace kb::gemm
 
 int main(int argc, char** argv) {
-  return kb::native::check(argc > 1 ? std::stoi(argv[1]) : 1080,
-                           std::mt19937_64(argc > 2 ? std::stoi(argv[2]) : 1));
+  return kb::gemm::check(argc > 1 ? std::stoi(argv[1]) : 1080,
+                         std::mt19937_64(argc > 2 ? std::stoi(argv[2]) : 1));
 }

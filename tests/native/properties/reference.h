@@ -3,17 +3,17 @@
 #include <cstdint>
 #include <vector>
 
-#include "gemm/engine/plan.h"
+#include "gemm/product.h"
 
-namespace kb::native {
+namespace kb::gemm {
 
 // Memory with an unmapped page directly after it, or directly before it.
-class GuardedBuffer {
+class GuardedMemory {
  public:
-  GuardedBuffer(int64_t bytes, bool flush_with_end);
-  GuardedBuffer(const GuardedBuffer&) = delete;
-  GuardedBuffer& operator=(const GuardedBuffer&) = delete;
-  ~GuardedBuffer();
+  GuardedMemory(int64_t bytes, bool flush_with_end);
+  GuardedMemory(const GuardedMemory&) = delete;
+  GuardedMemory& operator=(const GuardedMemory&) = delete;
+  ~GuardedMemory();
 
   char* data() const { return data_; }
 
@@ -23,18 +23,14 @@ class GuardedBuffer {
   char* data_;
 };
 
-// These go through ldexp and nearbyint, and share no trick with the kernels' conversions.
-double read_element(const char* matrix, int64_t index, Element type);
-void write_element(char* matrix, int64_t index, Element type, double value);
-// To nearest even, or for integers by wrapping around.
-double rounded_to(Element type, double value);
-
 struct Expected {
+  int64_t index;  // In C.
+  int64_t column;
   double value;
-  double magnitude;  // The sum of the products' absolute values.
+  double magnitude;  // The sum of the terms' absolute values.
 };
 
-// A plain triple loop.
+// A plain triple loop. Format's conversions share no trick with the kernels'.
 std::vector<Expected> reference_product(const Product& product, const char* a, const char* b);
 
-}  // namespace kb::native
+}  // namespace kb::gemm

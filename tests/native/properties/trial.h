@@ -3,15 +3,17 @@
 #include <random>
 #include <string>
 
+#include "gemm/plan.h"
 #include "reference.h"
 
-namespace kb::native {
+namespace kb::gemm {
 
 enum class Data {
-  random,     // Full mantissas, or the whole range of i8.
-  ties,       // Small whole numbers: sums are exact, so narrowing must be exact too, ties included.
-  extremes,   // Infinities and NaN among random values; for i8, only -128 and 127.
-  subnormal,  // Like `ties`, scaled so that f16 operands and results are subnormal.
+  random,     // Full mantissas, or the whole range of a byte.
+  ties,       // Small whole numbers: accumulators are exact, so narrowing must be exact too, ties
+              // included.
+  extremes,   // Infinities and NaN among random values; for bytes, only the ends of the range.
+  subnormal,  // Like `ties`, scaled so that f16 and fp8 operands and results are subnormal.
 };
 
 // One product with its operands and the right answer, on which plans are tried.
@@ -27,13 +29,14 @@ class Trial {
 
   Product product_;
   Data data_;
-  Element sum_type_;
-  GuardedBuffer a_;
-  GuardedBuffer b_;
-  GuardedBuffer c_;
-  GuardedBuffer bias_;
+  Format accumulator_;
+  GuardedMemory a_;
+  GuardedMemory b_;
+  GuardedMemory c_;
+  GuardedMemory bias_;
   std::vector<Expected> expected_;
-  std::vector<char> nearest_;  // The expected values as C would hold them.
+  std::vector<char> c_before_;
+  std::vector<char> c_after_;  // With the nearest values to those expected.
 };
 
-}  // namespace kb::native
+}  // namespace kb::gemm
