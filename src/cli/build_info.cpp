@@ -5,7 +5,7 @@
 
 #include "backends/native/native.h"
 #include "gemm/families.h"
-#include "machine/isa.h"
+#include "runtime/isa.h"
 #include "support/text.h"
 
 namespace kb {

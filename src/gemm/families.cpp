@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "machine/isa.h"
+#include "runtime/isa.h"
 
 namespace kb::gemm {
 

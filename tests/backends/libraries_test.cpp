@@ -3,8 +3,8 @@
 #include "backends/common/narrow.h"
 #include "backends/onednn/onednn.h"
 #include "installed.h"
-#include "machine/isa.h"
 #include "reference.h"
+#include "runtime/isa.h"
 
 namespace kb {
 namespace {

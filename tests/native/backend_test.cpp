@@ -1,6 +1,6 @@
-#include "machine/isa.h"
 #include "machine/machine.h"
 #include "native_test.h"
+#include "runtime/isa.h"
 
 namespace kb {
 namespace {

@@ -1,5 +1,3 @@
-target_link_libraries(kb_gemm PRIVATE kb_machine)
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(kb_native OBJECT ${sources})
 target_link_libraries(kb_native PRIVATE kb_gemm kb_machine tomlplusplus::tomlplusplus)

@@ -4,7 +4,7 @@
 
 #include "backends/native/rates_file.h"
 #include "gemm/routes/route.h"
-#include "machine/isa.h"
+#include "runtime/isa.h"
 #include "support/text.h"
 
 namespace kb::native {

@@ -12,7 +12,6 @@ if(NOT DEFINED PROJECT_NAME)
   foreach(layer formats runtime gemm)
     add_subdirectory(${root}/src/${layer} ${layer})
   endforeach()
-  target_sources(kb_gemm PRIVATE ${root}/src/machine/isa.cpp)
 endif()
 
 add_executable(native_properties main.cpp reference.cpp trial.cpp)

@@ -1,4 +1,4 @@
-#include "machine/isa.h"
+#include "runtime/isa.h"
 
 #include <algorithm>
 #include <cstdint>
