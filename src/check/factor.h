@@ -23,7 +23,7 @@ class Factor {
     View view;  // Its rows are the lines.
     int64_t period;
     double limit;  // As for random_values().
-    // If not 0, the period starts anew in each matrix, and the matrices take turns at so many sets
+    // If not 0, the period starts anew in each matrix, and the matrices cycle through so many sets
     // of random lines. All sets together have under 128.
     int64_t sets = 0;
     std::vector<int64_t> groups;  // The matrix of an empty one holds only filler, as padding does.

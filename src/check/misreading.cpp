@@ -11,6 +11,7 @@ using Element = TestData::Element;
 struct Misreading {
   std::string mistake;
   Problem problem;  // As the kernel seems to take it. It reads no memory that the true one lacks.
+  bool keeps_strides = false;  // From one matrix to the next, it goes as the true problem does.
 };
 
 // The simplest come first.
@@ -27,6 +28,9 @@ std::vector<Misreading> misreadings_of(const Problem& problem) {
     add("ignores " + join(names, " and "), [&](Problem& p) {
       for (const char name : ignored) (name == 'a' ? p.a : name == 'b' ? p.b : p.c).padding = 0;
     });
+  }
+  for (size_t i = 0, count = all.size(); i < count; ++i) {
+    all.push_back({all[i].mistake, all[i].problem, true});
   }
   add("ignores alpha", [](Problem& p) { p.alpha = 1; });
   add("ignores beta", [](Problem& p) { p.beta = 0; });
@@ -77,7 +81,7 @@ class Evidence {
   bool is_empty() const { return wrong_.empty(); }
   int64_t first_wrong_matrix() const { return wrong_.front().matrix; }
 
-  bool supports(const Problem& taken) const {
+  bool supports(const Misreading& taken) const {
     return explains(taken, wrong_, -1) && std::ranges::none_of(anywhere_, [&](Element at) {
              return compare(taken, at, at.matrix) == Match::no;
            });
@@ -87,13 +91,13 @@ class Evidence {
   bool supports_b_of(int64_t group) const {
     std::vector<Element> in_group = wrong_;
     std::erase_if(in_group, [&](Element at) { return at.matrix != first_wrong_matrix(); });
-    return explains(output_.data().problem(), in_group, group);
+    return explains({"", output_.data().problem()}, in_group, group);
   }
 
  private:
   enum class Match { no, yes, unknown };
 
-  bool explains(const Problem& taken, const std::vector<Element>& elements,
+  bool explains(const Misreading& taken, const std::vector<Element>& elements,
                 int64_t b_matrix) const {
     constexpr int64_t kBeyondChance = 4;
     int64_t matches = 0;
@@ -105,8 +109,13 @@ class Evidence {
     return matches >= std::min(kBeyondChance, std::ssize(elements));
   }
 
-  Match compare(const Problem& taken, Element at, int64_t b_matrix) const {
+  Match compare(const Misreading& misreading, Element at, int64_t b_matrix) const {
     const TestData& data = output_.data();
+    const Problem& taken = misreading.problem;
+    const Problem& strides = misreading.keeps_strides ? data.problem() : taken;
+    const int64_t first_a = strides.a_view().index(at.matrix, 0, 0);
+    const int64_t first_b = strides.b_view().index(b_matrix, 0, 0);
+    const int64_t first_c = strides.c_view().index(at.matrix, 0, 0);
     const View a = taken.a_view();
     const View b = taken.b_view();
     const View c = taken.c_view();
@@ -114,8 +123,8 @@ class Evidence {
     long double product = 0;
     terms.magnitude = 0;
     for (int64_t k = 0; k < taken.k; ++k) {
-      const double term = a.format.decode(operands_.a, a.index(at.matrix, at.row, k)) *
-                          b.format.decode(operands_.b, b.index(b_matrix, k, at.column));
+      const double term = a.format.decode(operands_.a, first_a + a.index(0, at.row, k)) *
+                          b.format.decode(operands_.b, first_b + b.index(0, k, at.column));
       product += term;
       terms.magnitude += std::abs(term);
     }
@@ -124,7 +133,7 @@ class Evidence {
     data.problem().c.format.encode(terms.c, stored_c, 0);
     terms.c = c.format.decode(stored_c, 0);
 
-    const double found = c.format.decode(output_.c(), c.index(at.matrix, at.row, at.column));
+    const double found = c.format.decode(output_.c(), first_c + c.index(0, at.row, at.column));
     // A NaN can come from anywhere, and kernels differ on overflow.
     if (!std::isfinite(terms.product + terms.c)) return Match::unknown;
     const Expected expected = expected_result(taken, data.facts(), terms);
@@ -148,7 +157,7 @@ std::string find_misreading(const Output& output, const Operands& operands) {
   const Evidence evidence(output, operands);
   if (evidence.is_empty()) return "";
   for (const Misreading& misreading : misreadings_of(problem)) {
-    if (evidence.supports(misreading.problem)) return "the kernel " + misreading.mistake;
+    if (evidence.supports(misreading)) return "the kernel " + misreading.mistake;
   }
   for (int64_t group = 0; group < std::ssize(problem.groups); ++group) {
     if (!evidence.supports_b_of(group)) continue;

@@ -60,6 +60,8 @@ Ranges scaled_ranges(const Problem& p, double share, int attempt) {
     // Adding to C again and again stalls once the product is under half an ulp of it.
     const int fraction_bits = facts_of(p.result()).layout.fraction_bits;
     deviation = std::min(deviation, std::ldexp(largest, -fraction_bits - 2) / 6);
+    // A tiny beta shows only beside a small product.
+    if (p.epilogue.empty()) deviation = std::min(deviation, beta * largest);
   }
   deviation = std::max({deviation, 64 * least_normal(p.result()) * std::max(1.0, beta),
                         deviation_at(4 * least_normal(p.dtype()))});
@@ -128,16 +130,25 @@ int64_t calls_in_range(const Problem& problem, const Ranges& ranges, const Refer
   return std::max<int64_t>(calls, 1);
 }
 
-std::string note_on_ranges(const Problem& problem, const Ranges& ranges) {
+std::string note_on_ranges(const Problem& problem, const Ranges& ranges,
+                           const Reference& reference) {
   if (is_integer(problem.dtype())) {
     if (ranges.b == 128) return "";
     return fmt::format("B limited to [{}, {}], where this backend is exact", -ranges.b,
                        ranges.b - 1);
   }
+  if (!needs_scaling(problem)) return "";
+  const double least = least_normal(problem.result());
+  const auto underflows = [=](Expected c) { return c.value != 0 && std::abs(c.value) < least; };
+  if (4 * std::ranges::count_if(reference.table(), underflows) >
+      3 * std::ssize(reference.table())) {
+    return fmt::format("most results are too small for {}, which weakens the check",
+                       name_of(problem.result()));
+  }
   if (ranges.a < 2 * least_normal(problem.dtype())) {
     return "A and B hold subnormals, as larger values would overflow";
   }
-  if (problem.beta == 0 || ranges.c >= 2 * least_normal(problem.result())) return "";
+  if (problem.beta == 0 || ranges.c >= 2 * least) return "";
   return fmt::format("C starts with {}, as beta times larger values would overflow",
                      ranges.c == 0 ? "zeros" : "subnormals");
 }

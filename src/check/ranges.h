@@ -27,6 +27,7 @@ bool results_are_in_range(const Problem& problem, const Reference& reference);
 int64_t calls_in_range(const Problem& problem, const Ranges& ranges, const Reference& reference);
 
 // Says so if the ranges make the check weaker than usual.
-std::string note_on_ranges(const Problem& problem, const Ranges& ranges);
+std::string note_on_ranges(const Problem& problem, const Ranges& ranges,
+                           const Reference& reference);
 
 }  // namespace kb

@@ -5,22 +5,22 @@
 namespace kb {
 namespace {
 
-// Products of anything narrower than f64 are exact in a double; f64 needs a wider `Sum`.
-template <class Sum>
+// Products of anything narrower than f64 are exact in a double; f64 needs a wider `Accumulator`.
+template <class Accumulator>
 void add_products(const double* x, const double* y, int64_t count, long double& total,
                   double& total_magnitude) {
   constexpr int kLanes =
-      std::is_same_v<Sum, double> ? 8 : 2;  // Independent accumulators, in registers.
-  Sum sums[kLanes] = {};
+      std::is_same_v<Accumulator, double> ? 8 : 2;  // Independent accumulators, in registers.
+  Accumulator accumulators[kLanes] = {};
   double magnitudes[kLanes] = {};
   for (int64_t k = 0; k < count; k += kLanes) {
 #pragma GCC unroll 8
     for (int lane = 0; lane < kLanes; ++lane) {
-      sums[lane] += static_cast<Sum>(x[k + lane]) * y[k + lane];
+      accumulators[lane] += static_cast<Accumulator>(x[k + lane]) * y[k + lane];
       magnitudes[lane] += std::abs(x[k + lane] * y[k + lane]);
     }
   }
-  total += std::accumulate(sums, sums + kLanes, Sum{0});
+  total += std::accumulate(accumulators, accumulators + kLanes, Accumulator{0});
   total_magnitude += std::accumulate(magnitudes, magnitudes + kLanes, 0.0);
 }
 
@@ -95,7 +95,7 @@ const std::vector<Expected>& Reference::table(int64_t calls, int64_t most_steps)
   const int64_t size = std::ssize(after_one_call_);
   // Odd, so that it meets both signs.
   const int64_t stride = size * calls / most_steps | 1;
-  if (later_.calls == calls && later_.stride == stride) return later_.table;
+  if (later_.calls == calls && later_.stride <= stride) return later_.table;
   later_ = {calls, stride, std::vector(size, any_finite(problem_.c.format))};
   for (int64_t i = 0; i < size; i += stride) {
     later_.table[i] = expected(i / column_kinds(), i % column_kinds(), calls);

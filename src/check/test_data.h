@@ -52,7 +52,7 @@ class TestData {
   const Products& products() const { return products_; }
   const Reference& reference() const { return *reference_; }
   std::span<const int> cpus() const { return cpus_; }
-  std::string note() const { return note_on_ranges(problem_, ranges_); }
+  std::string note() const { return note_on_ranges(problem_, ranges_, *reference_); }
   int64_t calls_in_range() const { return calls_in_range_; }
 
   // Other values, with other periods than the first.

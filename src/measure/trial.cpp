@@ -46,7 +46,10 @@ int64_t worker_bytes(const Problem& problem, std::span<const BackendSpec> backen
     copies = std::max(copies, find_backend_kind(spec.name).operand_copies);
   }
   const int64_t pool = copies * pool_bytes(problem, settings) + packed_bytes(problem, settings);
-  return pool + pool / 8 + CheckedGemm::other_bytes_needed(problem) + (24 << 20);
+  // The pool and the backend each list the copies, which can be millions.
+  const int64_t lists =
+      OperandPool::copies_needed(problem, eviction_for(settings)) * 3 * sizeof(Operands);
+  return pool + pool / 8 + lists + CheckedGemm::other_bytes_needed(problem) + (24 << 20);
 }
 
 // The widest interval, over the backends, of the estimate that a verdict will rest on.

@@ -72,8 +72,7 @@ Problem random_problem(std::mt19937& random) {
 
 TEST(CombinationsProperty, ARightKernelPasses) {
   std::mt19937 random(20270105);
-  const char* const trials = std::getenv("KB_CHECK_TRIALS");
-  for (int trial = 0; trial < (trials != nullptr ? std::atoi(trials) : 400); ++trial) {
+  for (int trial = 0; trial < 600; ++trial) {
     const Problem problem = random_problem(random);
     const Eviction eviction{static_cast<Cache>(trial % 3), 1024};
     try {
@@ -81,6 +80,17 @@ TEST(CombinationsProperty, ARightKernelPasses) {
           << problem.name() << " to " << name_of(problem.result()) << ", trial " << trial;
     } catch (const Unsupported&) {
       ASSERT_TRUE(is_fp8(problem.dtype()) && problem.alpha == 1e6) << problem.name();
+    }
+  }
+}
+
+TEST(CombinationsProperty, LongProductsStayInRangeAndTight) {
+  for (const Dtype dtype : {Dtype::f16, Dtype::f8e4m3, Dtype::f8e4m3fnuz, Dtype::f8e5m2}) {
+    for (const double beta : {0.0, 1.0}) {
+      const Problem p =
+          Problem{.m = 4, .n = 4, .k = 3000, .alpha = 300, .beta = beta}.in_dtype(dtype);
+      EXPECT_EQ(fault_in(p, {}, 1, false), "") << p.name();
+      EXPECT_NE(fault_in(p, {}, 1, false, "last_32"), "") << p.name();
     }
   }
 }

@@ -15,7 +15,8 @@ class FaultyPluginTest : public ProgramTest {
       : plugin_("plugin:lib=" BUILD_DIR "/lib" + name + ".so,options=") {}
 
   std::vector<CsvRecord> rows_of(const std::string& backend, const std::string& options) {
-    std::vector<std::string> arguments = split(options + " --iterations 3 --threads 1 -o -", " ");
+    std::vector<std::string> arguments = split("--threads 1 -o - " + options, " ");
+    if (options.find("--iterations") == std::string::npos) arguments.push_back("--iterations=3");
     arguments.insert(arguments.end(), {"--backend", backend});
     const Outcome outcome = run(arguments);
     std::vector<CsvRecord> rows = parse_records(outcome.out);

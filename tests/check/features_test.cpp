@@ -21,6 +21,7 @@ TEST_F(GeneralProduct, IgnoringALeadingDimensionIsNamed) {
   expect_wrong("lda", all, R"(^the kernel ignores lda; C\[1,0\] is)");
   expect_wrong("ldb", all, R"(^the kernel ignores ldb; C\[0,0\] is)");
   expect_wrong("ldc", all, R"(^the kernel ignores ldc; C\[1,0\] is)");
+  expect_wrong("lda", all + " --batch_count 3", "^the kernel ignores lda;");
   expect_wrong("all_ld", "--dtype i8 --shape 9x8x7:TT --lda +2 --ldb +3 --ldc +1",
                "^the kernel ignores lda and ldb and ldc;");
 }
@@ -38,7 +39,7 @@ TEST_F(GeneralProduct, IgnoringAlphaOrBetaIsNamed) {
   expect_wrong("beta", all, "^the kernel ignores beta;");
   expect_wrong("beta_1", all, "^the kernel takes beta as 1;");
   expect_wrong("alpha_times_c", all, "^the kernel multiplies beta C by alpha too;");
-  expect_wrong("beta", "--dtype f16 f32 --shape 9x8x7 --beta 1e-6", "ignores beta");
+  expect_wrong("beta", "--dtype f16 f32 f8e5m2 --shape 9x8x7 --beta 1e-6", "ignores beta");
 }
 
 TEST_F(GeneralProduct, TimedCallsThatAddNothingAreWrong) {
@@ -88,6 +89,13 @@ TEST_F(GeneralProduct, AnAlphaThatMustOverflowFp8IsRefused) {
               "cannot be checked: .* overflow f8e4m3");
 }
 
+TEST_F(GeneralProduct, AWeakerCheckIsNoted) {
+  const std::string fp8 = "--dtype f8e4m3 --shape 8x8x4 ";
+  expect_ok("none", fp8 + "--alpha 1e6", "^A and B hold subnormals");
+  expect_ok("none", fp8 + "--beta 1e6", "^C starts with zeros.*; C is reset before every call");
+  expect_ok("none", fp8 + "--epilogue pow=16", "^most results are too small for f8e4m3");
+}
+
 TEST_F(GeneralProduct, KeepingOldWeightsIsNamed) {
   const std::string packed = "--dtype f32 --shape 9x8x7 --weights packed";
   expect_wrong("first_weights", packed, "keeps its old weights .* missed a change of B");
@@ -106,6 +114,19 @@ TEST_F(GeneralProduct, ColdWeightsAreChecked) {
   const std::string options = "--dtype f32 --shape 1x64x256 --cache weights";
   expect_ok("none", options + " --weights packed --beta 1");
   expect_wrong("write_b", options, R"(the input B\[0,0\] was overwritten)");
+}
+
+TEST_F(GeneralProduct, ColdWeightsGetAColdControlOnlyWhereTheySetThePace) {
+  const auto rows_with = [&](const std::string& cache) {
+    return rows_of(
+        "native",
+        "--dtype f32 --shape 1x256x256 --shape 128x256x256 --iterations 12 --cache " + cache);
+  };
+  const std::vector<CsvRecord> hot = rows_with("hot");
+  const std::vector<CsvRecord> weights = rows_with("weights");
+  const auto control_kib = [](const CsvRecord& row) { return std::stoll(row.at("control")); };
+  EXPECT_GT(control_kib(weights.at(0)), std::stoll(weights.at(0).at("pool_bytes")) / 2048);
+  EXPECT_EQ(weights.at(1).at("control"), hot.at(1).at("control"));
 }
 
 }  // namespace

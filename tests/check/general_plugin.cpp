@@ -5,6 +5,7 @@
 #include <cfloat>
 #include <chrono>
 #include <cmath>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <string>
@@ -40,6 +41,7 @@ void misread(const std::string& fault, kb_problem& p) {
   if (fault == "lda" || fault == "all_ld") p.lda = p.trans_a != 0 ? p.m : p.k;
   if (fault == "ldb" || fault == "all_ld") p.ldb = p.trans_b != 0 ? p.k : p.n;
   if (fault == "ldc" || fault == "all_ld") p.ldc = p.n;
+  if (fault == "last_32") p.k -= 32;
   if (fault == "alpha") p.alpha = 1;
   if (fault == "beta") p.beta = 0;
   if (fault == "beta_1") p.beta = 1;
@@ -90,8 +92,11 @@ void compute(const State& state, const kb_operands& x, int64_t a, int64_t b, int
 
   const int64_t index = c + i * p.ldc + j;
   const double old = p.beta == 0 ? 0 : result.decode(x.c, index);
-  if (state.fault == "none" && (!std::isfinite(old) || (old != 0 && std::abs(old) < FLT_MIN))) {
-    std::abort();  // C has drifted.
+  // An epilogue may give a subnormal in any call.
+  const bool has_faded = old != 0 && std::abs(old) < FLT_MIN && p.epilogue_steps == 0;
+  if (state.fault == "none" && (!std::isfinite(old) || has_faded)) {
+    std::fprintf(stderr, "C has drifted to %g with a beta of %g\n", old, p.beta);
+    std::abort();
   }
   sum = accumulator.nearest(accumulator.nearest(p.alpha) * sum + accumulator.nearest(p.beta) * old);
   for (int step = 0; step < p.epilogue_steps; ++step) {
