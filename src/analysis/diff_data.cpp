@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "analysis/diff_text.h"
+#include "problems/fields.h"
 #include "records/stored_json.h"
 #include "support/csv.h"
 #include "support/text.h"
@@ -23,7 +23,7 @@ DiffField number_field(std::string_view title, std::optional<double> value) {
   return {title, is_known ? fmt::format("{}", std::round(*value * 1e4) / 1e4 + 0.0) : "", false};
 }
 
-auto fields_of(const RowDiff& pair) {
+std::vector<DiffField> fields_of(const RowDiff& pair) {
   const ResultRow& row = pair.row();
   const std::optional<Change>& change = pair.change;
   const std::optional<double> unknown;
@@ -33,7 +33,7 @@ auto fields_of(const RowDiff& pair) {
   const auto time = [&](const ResultRow* side) { return side ? side->microseconds() : unknown; };
   const bool has_interval = change && change->judged.error > 0;
   const std::optional<bool> code_changed = pair.code_changed();
-  return std::to_array<DiffField>({
+  std::vector<DiffField> fields = {
       {"verdict", std::string(name_of(pair.verdict))},
       {"name", row.name()},
       {"tag", row.entry.tag},
@@ -57,7 +57,12 @@ auto fields_of(const RowDiff& pair) {
                        : "false",
        false},
       {"note", pair.new_row != nullptr ? row.note : ""},
-  });
+  };
+  for (const Field& setting : problem_settings()) {
+    const std::string value = setting.text(row.entry.problem);
+    fields.push_back({setting.key, value, !parse_real(value)});
+  }
+  return fields;
 }
 
 std::string json_string(std::string_view text) {

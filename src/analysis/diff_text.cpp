@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "records/identity.h"
 #include "support/escape.h"
 #include "support/table.h"
 #include "support/text.h"
@@ -23,29 +24,34 @@ const std::vector<Table::Column>& shown_columns() {
 }
 
 // "old -> new" where the two rows differ in it.
-std::string across_pair(const RowDiff& row, std::string (*value)(const ResultRow&)) {
+std::string across_pair(const RowDiff& row, const auto& value) {
   std::string after = value(row.row());
   std::string before = row.old_row != nullptr ? value(*row.old_row) : "";
   if (before.empty() || before == after) return after;
   return after.empty() ? before : before + " -> " + after;
 }
 
-// Without what goes without saying.
+// The modes that are not the usual ones, and the settings that the two rows differ in.
 std::string mode_of(const RowDiff& pair) {
   Cells words = {across_pair(pair, [](const ResultRow& row) { return row.target; }),
                  across_pair(pair,
                              [](const ResultRow& row) {
                                return row.threads ? counted(*row.threads, "thread") : "";
                              }),
-                 across_pair(pair, [](const ResultRow& row) { return row.cache; }),
+                 across_pair(pair, [](const ResultRow& row) { return cache_label(row); }),
                  across_pair(pair, [](const ResultRow& row) {
                    return fmt::format("{} result", name_of(row.entry.problem.result()));
                  })};
   const std::string usual_result =
-      fmt::format("{} result", name_of(pair.row().entry.problem.dtype()));
+      fmt::format("{} result", name_of(pair.row().entry.problem.b.format.type));
   std::erase_if(words, [&](const std::string& word) {
     return word.empty() || word == "host_cpu" || word == "hot" || word == usual_result;
   });
+  for (const Field& setting : problem_settings()) {
+    const auto value = [&](const ResultRow& row) { return setting_label(row, setting); };
+    if (pair.old_row == nullptr || value(*pair.old_row) == value(pair.row())) continue;
+    words.push_back(fmt::format("{} {}", setting.key, across_pair(pair, value)));
+  }
   return join(words, ", ");
 }
 

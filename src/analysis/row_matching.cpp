@@ -1,6 +1,7 @@
 #include "analysis/row_matching.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 #include <unordered_map>
 
@@ -13,7 +14,8 @@ namespace {
 
 using Rows = std::span<const ResultRow>;
 
-std::vector<std::string> values_in(Rows rows, std::string (*value)(const ResultRow&)) {
+std::vector<std::string> values_in(Rows rows,
+                                   const std::function<std::string(const ResultRow&)>& value) {
   std::set<std::string> values;
   std::string last;
   for (const ResultRow& row : rows) {
@@ -35,32 +37,58 @@ std::string listed(std::vector<std::string> values) {
 void check_columns(const std::vector<std::string>& across) {
   std::vector<std::string> columns;
   for (const Mode& mode : identity_modes()) columns.emplace_back(mode.column);
+  for (const Field& setting : problem_settings()) columns.emplace_back(setting.key);
   for (const std::string& column : across) {
     if (std::ranges::count(columns, column) > 0) continue;
     throw Error("cannot compare across '{}'; the choices are: {}", column, join(columns, ", "));
   }
 }
 
-// Those in which two rows may differ.
-std::vector<std::string> free_modes(Rows old_rows, Rows new_rows, std::vector<std::string> across,
-                                    std::vector<std::string>& notices) {
+// A column of the identity, with the values that each file has in it.
+struct ColumnValues {
+  std::string column;
+  std::vector<std::string> before;
+  std::vector<std::string> after;
+};
+
+std::vector<ColumnValues> identity_values(Rows old_rows, Rows new_rows) {
+  std::vector<ColumnValues> all;
+  const auto add = [&](std::string_view column, const auto& value) {
+    all.push_back({std::string(column), values_in(old_rows, value), values_in(new_rows, value)});
+  };
   const auto kind_of_result = [](const ResultRow& row) -> std::string {
     return !row.entry.problem.has_raw_accumulators() ? "default" : "raw";
   };
   for (const Mode& mode : identity_modes()) {
     // The result's type also follows the dtype, which is no difference in mode.
-    const auto value = mode.column == "result_dtype" ? +kind_of_result : mode.value;
-    const std::vector<std::string> before = values_in(old_rows, value);
-    const std::vector<std::string> after = values_in(new_rows, value);
-    if (before.empty() || after.empty()) {
-      across.emplace_back(mode.column);
-    } else if (before != after) {
-      notices.push_back(fmt::format(
-          "The files differ in {}: {} against {}. {}", mode.column, listed(before), listed(after),
-          std::ranges::count(across, mode.column) == 0
-              ? fmt::format("Rows that differ in it are paired only with --across {}.", mode.column)
-              : "Rows are paired across it, as asked."));
+    add(mode.column, mode.column == "result_dtype" ? +kind_of_result : mode.value);
+  }
+  for (const Field& setting : problem_settings()) {
+    add(setting.key, [&](const ResultRow& row) { return setting_label(row, setting); });
+  }
+  return all;
+}
+
+// Those in which paired rows may differ: as asked, and those that one file leaves empty.
+std::vector<std::string> free_columns(Rows old_rows, Rows new_rows, std::vector<std::string> across,
+                                      std::vector<std::string>& notices) {
+  std::vector<ColumnValues> differences;
+  std::vector<std::string> suggested = across;
+  for (ColumnValues& values : identity_values(old_rows, new_rows)) {
+    if (values.before.empty() || values.after.empty()) {
+      across.push_back(values.column);
+    } else if (values.before != values.after) {
+      if (!covers_column(suggested, values.column)) suggested.push_back(values.column);
+      differences.push_back(std::move(values));
     }
+  }
+  for (const auto& [column, before, after] : differences) {
+    notices.push_back(fmt::format(
+        "The files differ in {}: {} against {}. {}", column, listed(before), listed(after),
+        !covers_column(across, column)
+            ? fmt::format("Rows that differ in it are paired only with --across {}.",
+                          join(suggested, ","))
+            : "Rows are paired across it, as asked."));
   }
   return across;
 }
@@ -76,7 +104,8 @@ void fold_repeat(const ResultRow*& kept, const ResultRow& repeat, int64_t& repea
 Matching match_rows(Rows old_rows, Rows new_rows, const std::vector<std::string>& across) {
   check_columns(across);
   Matching matching;
-  const std::vector<std::string> modes = free_modes(old_rows, new_rows, across, matching.notices);
+  const std::vector<std::string> columns =
+      free_columns(old_rows, new_rows, across, matching.notices);
   int64_t repeats = 0;
 
   struct Partner {
@@ -86,7 +115,7 @@ Matching match_rows(Rows old_rows, Rows new_rows, const std::vector<std::string>
   std::vector<Partner> partners;
   std::unordered_map<std::string, size_t> places(2 * old_rows.size());
   for (const ResultRow& row : old_rows) {
-    const auto [place, is_new] = places.try_emplace(identity_of(row, modes), partners.size());
+    const auto [place, is_new] = places.try_emplace(identity_of(row, columns), partners.size());
     if (is_new) {
       partners.push_back({&row});
     } else if (const ResultRow*& kept = partners[place->second].row;
@@ -101,7 +130,7 @@ Matching match_rows(Rows old_rows, Rows new_rows, const std::vector<std::string>
 
   std::vector<RowPair>& pairs = matching.pairs;
   for (const ResultRow& row : new_rows) {
-    const auto [place, is_new] = places.try_emplace(identity_of(row, modes), partners.size());
+    const auto [place, is_new] = places.try_emplace(identity_of(row, columns), partners.size());
     Partner& partner = is_new ? partners.emplace_back() : partners[place->second];
     const auto twin = std::ranges::find_if(partner.pairs, [&](size_t pair) {
       return identity_of(*pairs[pair].new_row) == identity_of(row);

@@ -23,8 +23,8 @@ struct ResultRow {
   std::string backend;  // The label.
   std::string kernel;
   std::optional<int64_t> threads;
-  std::string cache;                  // "hot" or "cold"
-  std::optional<int64_t> pool_bytes;  // All copies of the operands in a cold run.
+  std::string cache;                  // The name of a Cache.
+  std::optional<int64_t> pool_bytes;  // All copies of the operands, unless the cache is hot.
   std::string host;
   Status status = Status::ok;
   std::string note;

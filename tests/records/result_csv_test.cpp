@@ -134,7 +134,7 @@ TEST(ResultCsv, BadCellsAreNamedWithTheirLine) {
   };
   EXPECT_THAT(error_with(",True,", ",maybe,"), HasSubstr("f.csv, line 2: ok is 'maybe'"));
   EXPECT_THAT(error_with(",i8,N", ",f8,N"), HasSubstr("line 2: dtype is 'f8'"));
-  EXPECT_THAT(error_with(",64,64,64,", ",0,64,64,"), HasSubstr("line 2: M is 0"));
+  EXPECT_THAT(error_with(",64,64,64,i8", ",0,64,64,i8"), HasSubstr("line 2: M is 0"));
   EXPECT_THAT(error_with("T,100.0000", "T,-1"), HasSubstr("line 2: mean_microseconds is '-1'"));
   EXPECT_THAT(error_with("T,100.0000", "T,"), HasSubstr("line 2: the row is ok, but"));
 }
