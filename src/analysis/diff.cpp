@@ -25,10 +25,10 @@ Verdict verdict_by_status(const RowPair& pair) {
 
 RowDiff compare(const RowPair& pair, const DiffSettings& settings, int64_t rows) {
   Change change = change_between(*pair.old_row, *pair.new_row, settings.correct_drift);
-  const auto found = settings.judgements.empty()
-                         ? settings.judgements.end()
-                         : settings.judgements.find(identity_of(*pair.new_row));
-  const Judgement* const swept = found != settings.judgements.end() ? &found->second : nullptr;
+  const auto& judgements = settings.swept.judgements;
+  const auto found =
+      judgements.empty() ? judgements.end() : judgements.find(identity_of(*pair.new_row));
+  const Judgement* const swept = found != judgements.end() ? &found->second : nullptr;
   // A sweep measures its suspects again, and so knows more than the two files.
   if (swept != nullptr && !swept->evidence.empty()) {
     change.basis = Basis::sweep;
@@ -37,6 +37,18 @@ RowDiff compare(const RowPair& pair, const DiffSettings& settings, int64_t rows)
   const bool is_judged = swept != nullptr && swept->threshold_percent == settings.threshold_percent;
   return {pair, is_judged ? swept->verdict : change.verdict(settings.threshold_percent, rows),
           change};
+}
+
+void skip_replaced_rows(Diff& diff, const std::map<std::string, Replacement>& replaced) {
+  int64_t count = 0;
+  for (RowDiff& row : diff.rows) {
+    if (row.verdict != Verdict::missing || !replaced.contains(identity_of(*row.old_row))) continue;
+    row.verdict = Verdict::skipped;
+    ++count;
+  }
+  if (count == 0) return;
+  diff.notices.push_back(fmt::format("{} skipped: a new default has put others in their place.",
+                                     counted(count, "row")));
 }
 
 void add_method_notices(Diff& diff, bool correct_drift) {
@@ -57,6 +69,13 @@ void add_method_notices(Diff& diff, bool correct_drift) {
       "corrected by the sweep, which measured again.");
   add([](Row a, Row b, Basis) { return a.quiet_samples == 0 || b.quiet_samples == 0; },
       "had no quiet samples in a run, which widens the interval.");
+  add(
+      [](Row a, Row b, Basis) {
+        return find_cache(a.cache) == Cache::weights && a.cache == b.cache &&
+               a.entry.problem.weights_in != b.entry.problem.weights_in;
+      },
+      "had the weights in A in one run and in B in the other, so another operand came from "
+      "memory.");
   if (!correct_drift) return;
   add([&](Row a, Row b, Basis basis) { return basis == Basis::none && has_noise(a, b); },
       "judged on raw times, the machine's drift included: the runs share no control there.");
@@ -115,6 +134,7 @@ Diff diff_rows(std::span<const ResultRow> old_rows, std::span<const ResultRow> n
     diff.rows.push_back(both_ok(pair) ? compare(pair, settings, compared)
                                       : RowDiff{pair, verdict_by_status(pair)});
   }
+  skip_replaced_rows(diff, settings.swept.replaced);
   diff.sort_worst_first();
   add_method_notices(diff, settings.correct_drift);
   return diff;

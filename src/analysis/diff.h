@@ -16,7 +16,7 @@ struct DiffSettings {
   double threshold_percent = kDefaultThresholdPercent;
   std::vector<std::string> across;  // Columns in which paired rows may differ.
   bool correct_drift = true;
-  std::map<std::string, Judgement> judgements;  // Of a sweep, on these very rows.
+  RunRecord swept;  // What a sweep said of these very rows, if one did.
 };
 
 struct RowDiff : RowPair {

@@ -48,7 +48,7 @@ DiffSettings diff_settings(const DiffOptions& options) {
     settings.across.emplace_back("backend");
   }
   if (settings.across.empty() && settings.correct_drift) {
-    settings.judgements = judgements_between(options.old_path, options.new_path);
+    settings.swept = record_between(options.old_path, options.new_path);
   }
   return settings;
 }
@@ -110,7 +110,8 @@ Command diff_command() {
                &options->format,
                {"table", "csv", "markdown", "json"}},
               {"--across", "COLUMN[,COLUMN]",
-               "Pair rows that differ in backend, target, threads, cache or result_dtype",
+               "Pair rows that differ in backend, target, threads, cache, result_dtype, or a "
+               "setting such as weights or lda",
                &options->across},
               {"--old_backend", "LABEL", "Take only this backend from OLD", &options->old_backend},
               {"--new_backend", "LABEL", "Take only this backend from NEW", &options->new_backend},

@@ -1,7 +1,7 @@
 #include "history/baseline.h"
 
 #include <algorithm>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "records/identity.h"
 #include "support/error.h"
@@ -37,14 +37,23 @@ StoredRun whole_run(const History& history, const std::string& name) try {
 }  // namespace
 
 Baseline::Baseline(const History& history) {
-  std::unordered_set<std::string> seen;
+  std::unordered_map<std::string, size_t> places;
   for (const std::string& run : history.baseline_runs()) {
     auto [name, files, record] = whole_run(history, run);
+    for (const auto& [identity, replacement] : record.replaced) {
+      if (places.contains(identity)) origins_[places[identity]].replacement = replacement;
+    }
     for (const ResultFile& file : files) {
+      const std::string suite = file.path.stem();
       for (const ResultRow& row : file.rows) {
-        if (row.status != Status::ok || !seen.insert(identity_of(row)).second) continue;
-        rows_.push_back(row);
-        origins_.push_back({run, file.path.stem(), record.code[file.path.stem()][row.backend]});
+        if (row.status != Status::ok) continue;
+        const auto [place, is_new] = places.try_emplace(identity_of(row), rows_.size());
+        if (is_new) {
+          rows_.push_back(row);
+          origins_.push_back({run, suite, record.code[suite][row.backend]});
+        }
+        SuiteInputs& inputs = origins_[place->second].inputs;
+        if (inputs.program_hash.empty()) inputs = record.inputs[suite];
       }
     }
   }

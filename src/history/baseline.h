@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ class Baseline {
     std::string run;
     std::string file;  // Its name, without the folder and ".csv".
     RunRecord::Code code;
+    SuiteInputs inputs;  // From the first of the baseline's runs that has the row and records them.
+    std::optional<Replacement> replacement;
   };
 
   explicit Baseline(const History& history);  // Throws Error if one of its runs is damaged.

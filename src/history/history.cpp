@@ -17,8 +17,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Judgement, baseline, threshold_p
                                                 change, evidence)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunRecord::Code, spec, executable, libraries,
                                                 files_hash)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunRecord, code, slower_since, failing_since,
-                                                judgements, unsupported, ok_rows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SuiteInputs, program_hash, problems_hash, defaulted)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Replacement, run, successors)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunRecord, code, inputs, replaced, slower_since,
+                                                failing_since, judgements, unsupported, ok_rows)
 
 namespace {
 
@@ -67,7 +69,7 @@ std::vector<ResultRow> read_run_rows(const Path& path) {
   return rows;
 }
 
-std::map<std::string, Judgement> judgements_between(const Path& baseline, const Path& run) {
+RunRecord record_between(const Path& baseline, const Path& run) {
   const auto folder_of = [](const Path& path) {
     std::error_code ignored;
     const Path real = std::filesystem::canonical(path, ignored);
@@ -76,10 +78,10 @@ std::map<std::string, Judgement> judgements_between(const Path& baseline, const 
   const Path old_folder = folder_of(baseline);
   const Path runs = folder_of(run).parent_path();
   if (old_folder.parent_path() != runs || !History::is_history(runs.parent_path())) return {};
-  std::map<std::string, Judgement> judgements = read_record(folder_of(run)).judgements;
-  std::erase_if(judgements,
+  RunRecord record = read_record(folder_of(run));
+  std::erase_if(record.judgements,
                 [&](const auto& entry) { return entry.second.baseline != old_folder.filename(); });
-  return judgements;
+  return record;
 }
 
 bool History::is_history(const Path& folder) {

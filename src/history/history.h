@@ -18,13 +18,26 @@ struct ResultFile {
   std::optional<Provenance> provenance;
 };
 
-// A sweep's last word on one row, which its summary, its report and diff all repeat.
+// A sweep's final verdict on one row, which its summary, its report and diff all repeat.
 struct Judgement {
   std::string baseline;  // The run.
   double threshold_percent = 0;
   Verdict verdict = Verdict::same;
   Estimate change;
   std::string evidence;  // How it was measured again, if it was.
+};
+
+// What a suite's rows follow from. It tells a new default from an edit by the user.
+struct SuiteInputs {
+  std::string program_hash;         // Empty if the run did not record its inputs.
+  std::string problems_hash;        // Of the files that its problems came from.
+  std::set<std::string> defaulted;  // As in Session.
+};
+
+// The rows that a new default has put in the place of a baseline's row.
+struct Replacement {
+  std::string run;                      // The first that had them.
+  std::vector<std::string> successors;  // Identities.
 };
 
 // What a sweep noted about one of its runs.
@@ -37,6 +50,8 @@ struct RunRecord {
     std::string files_hash;
   };
   std::map<std::string, std::map<std::string, Code>> code;  // By result file, then by label.
+  std::map<std::string, SuiteInputs> inputs;                // By result file.
+  std::map<std::string, Replacement> replaced;  // By the identity of the baseline's row.
   // By identity: the run in which what is wrong with a row first appeared.
   std::map<std::string, std::string> slower_since;
   std::map<std::string, std::string> failing_since;
@@ -53,12 +68,13 @@ struct StoredRun {
 };
 
 // A result file, or a folder of a history's runs/, as a run. Given `notices`, a damaged provenance
-// is left out and told of there.
+// is left out, and a notice says so.
 StoredRun read_run(const Path& path, std::vector<std::string>* notices = nullptr);
 // Only its rows, from all of its files.
 std::vector<ResultRow> read_run_rows(const Path& path);
-// What a sweep said of `run` against `baseline`. Each is a folder of runs/, or a file in one.
-std::map<std::string, Judgement> judgements_between(const Path& baseline, const Path& run);
+// What a sweep said of `run` against `baseline`; empty unless both are of one history. Each is a
+// folder of runs/, or a file in one.
+RunRecord record_between(const Path& baseline, const Path& run);
 
 // A sweep's folder:
 //   history.json         the format and the baseline
@@ -80,7 +96,7 @@ class History {
   RunRecord record_before(const std::string& name) const;  // Empty if there is none to be read.
   Path report_path() const { return folder_ / "report.html"; }
 
-  // The pinned run, then later ones that had the first ok row of some measurement. A row's
+  // The pinned run, then later ones that added to it, as with a measurement's first ok row. A row's
   // baseline is its first ok row in these. Empty before the first run.
   const std::vector<std::string>& baseline_runs() const { return baseline_runs_; }
 

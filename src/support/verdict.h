@@ -20,7 +20,7 @@ enum class Verdict {
   fixed,
   added,
   same,
-  skipped,  // Not ok before, and unsupported or absent now.
+  skipped,  // Not ok before, and unsupported or absent now; or replaced by a new default.
 };
 
 inline constexpr std::string_view kVerdictNames[] = {

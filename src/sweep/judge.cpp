@@ -8,48 +8,13 @@
 
 #include "analysis/first_appearance.h"
 #include "records/identity.h"
+#include "support/text.h"
+#include "sweep/absent_rows.h"
 
 namespace kb {
 namespace {
 
 using Kind = Finding::Kind;
-
-// Notes that a row is not ok, and says since when.
-class FailureLog {
- public:
-  FailureLog(const History& history, const std::string& run, RunRecord& record,
-             std::vector<Finding>& findings)
-      : run_(run), record_(record), findings_(findings), last_(history.record_before(run)) {}
-
-  void add(Kind kind, const ResultRow& row, std::string_view cause) {
-    const std::string identity = identity_of(row);
-    const std::string& since = last_.failing_since.try_emplace(identity, run_).first->second;
-    if (!record_.failing_since.emplace(identity, since).second) return;
-    findings_.push_back(
-        {kind, fmt::format("{}: {}. First appeared in run {}", identity, cause, since)});
-  }
-  void add(const ResultRow& row) {
-    add(Kind::failed, row,
-        fmt::format("{}{}{}", name_of(row.status), row.note.empty() ? "" : ": ", row.note));
-  }
-
- private:
-  const std::string& run_;
-  RunRecord& record_;
-  std::vector<Finding>& findings_;
-  RunRecord last_;
-};
-
-void report_missing(const ResultRow& row, const std::string& file,
-                    const std::vector<MeasuredPart>& parts, FailureLog& failures) {
-  const auto part =
-      std::ranges::find(parts, file, [](const MeasuredPart& one) { return one.part->name; });
-  if (part != parts.end() && part->could_not_run) return;  // Its error says it once for all rows.
-  failures.add(Kind::missing, row,
-               part != parts.end() && part->ran_out_of_time
-                   ? "out of time"
-                   : "the sweep file no longer selects it");
-}
 
 Kind kind_of(const Suspect& suspect) {
   const auto& [baseline, threshold, verdict, change, evidence] = suspect.judgement;
@@ -101,15 +66,15 @@ void report_failed_rows(const std::vector<MeasuredPart>& parts, const History& h
   FailureLog failures(history, run, record, findings);
   for (const MeasuredPart& measured : parts) {
     for (const ResultRow& row : measured.rows) {
-      if (is_failure(row.status)) failures.add(row);
+      if (is_failure(row.status)) failures.add_failed(row);
     }
   }
 }
 
-int64_t judge_against_baseline(const std::vector<MeasuredPart>& parts, const History& history,
-                               const std::string& run, const Budget& budget, RunRecord& record,
-                               std::vector<Finding>& findings) {
-  if (history.baseline_runs() == std::vector{run}) return 0;
+bool judge_against_baseline(const std::vector<MeasuredPart>& parts, const History& history,
+                            const std::string& run, const Budget& budget, RunRecord& record,
+                            std::vector<Finding>& findings) {
+  if (history.baseline_runs() == std::vector{run}) return false;
   const Baseline baseline(history);
   std::vector<ResultRow> rows;
   std::vector<const SweepPart*> part_of_row;
@@ -122,19 +87,22 @@ int64_t judge_against_baseline(const std::vector<MeasuredPart>& parts, const His
       std::ranges::count_if(diff.rows, [](const RowDiff& row) { return row.change.has_value(); });
 
   FailureLog failures(history, run, record, findings);
+  const std::set<std::string> replacing =
+      report_absent_rows(parts, baseline, run, record, failures, findings);
+  int64_t added = 0;
+  bool lacks_inputs = false;
   std::deque<Suspect> suspects;
   // Those that can be measured together: one backend, with one baseline code.
   std::map<std::tuple<const SweepPart*, size_t, std::string, std::string>, std::vector<Suspect*>>
       groups;
   for (const RowDiff& row : diff.rows) {
-    if (row.verdict == Verdict::newly_failing) failures.add(*row.new_row);
-    if (row.verdict == Verdict::missing) {
-      report_missing(*row.old_row, baseline.origin_of(*row.old_row).file, parts, failures);
-    }
+    if (row.verdict == Verdict::newly_failing) failures.add_failed(*row.new_row);
+    if (row.verdict == Verdict::added && !replacing.contains(identity_of(*row.new_row))) ++added;
     if (!row.change) continue;
 
     const SweepPart* const part = part_of_row[row.new_row - rows.data()];
     const Baseline::Origin& origin = baseline.origin_of(*row.old_row);
+    lacks_inputs |= origin.inputs.program_hash.empty();
     const double threshold = part->threshold_percent();
     const std::string identity = identity_of(*row.new_row);
     const Judgement& judgement = record.judgements[identity] = {
@@ -160,7 +128,11 @@ int64_t judge_against_baseline(const std::vector<MeasuredPart>& parts, const His
   std::ranges::stable_sort(suspects, std::greater(),
                            [](const Suspect& suspect) { return suspect.judgement.change.value; });
   for (const Suspect& suspect : suspects) findings.push_back(finding_about(suspect, record));
-  return diff.count(Verdict::added);
+  if (added > 0) {
+    findings.push_back({Kind::note, fmt::format("this run is now the baseline of {} that had none",
+                                                counted(added, "row"))});
+  }
+  return added > 0 || !replacing.empty() || lacks_inputs;
 }
 
 void report_unsupported_rows(const std::vector<MeasuredPart>& parts, const History& history,

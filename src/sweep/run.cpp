@@ -7,6 +7,7 @@
 #include "support/text.h"
 #include "sweep/confirm.h"
 #include "sweep/judge.h"
+#include "sweep/new_defaults.h"
 
 namespace kb {
 namespace {
@@ -17,6 +18,7 @@ MeasuredPart measure_part(const SweepPart& part, const Path& folder, const Budge
                           SessionListener& listener, RunRecord& record,
                           std::vector<Finding>& findings) {
   MeasuredPart measured{&part};
+  record.inputs[part.name] = inputs_of(part.session);
   size_t out_of_time = part.session.selected.entries.size();
   if (!budget.is_spent()) {
     Session session = part.session;
@@ -61,7 +63,7 @@ void judge_and_record(const SweepFile& file, const std::vector<MeasuredPart>& pa
                       SweepOutcome& outcome) {
   const History& history = writer.history();
   report_failed_rows(parts, history, outcome.run, record, outcome.findings);
-  int64_t new_rows = 0;
+  bool joins_baseline = false;
   if (!file.is_study) {
     if (history.baseline_runs().empty()) {
       // The oldest run is this one, unless a sweep died early or history.json was lost.
@@ -70,17 +72,12 @@ void judge_and_record(const SweepFile& file, const std::vector<MeasuredPart>& pa
           {Kind::note, fmt::format("{} had no baseline, so run {} is now the baseline",
                                    history.folder().string(), history.baseline_runs().front())});
     }
-    new_rows =
+    joins_baseline =
         judge_against_baseline(parts, history, outcome.run, budget, record, outcome.findings);
     report_unsupported_rows(parts, history, outcome.run, record, outcome.findings);
   }
   History::write_record(history.run_folder(outcome.run), record);
-  if (new_rows > 0) {
-    writer.extend_baseline(outcome.run);
-    outcome.findings.push_back(
-        {Kind::note, fmt::format("this run is now the baseline of {} that had none",
-                                 counted(new_rows, "row"))});
-  }
+  if (joins_baseline) writer.extend_baseline(outcome.run);
   if (file.keep_runs) writer.keep_only(*file.keep_runs);
   writer.keep_baseline_code();
 }
@@ -120,7 +117,7 @@ SweepOutcome run_sweep(const SweepFile& file, HistoryWriter& writer, SessionList
           {Kind::error,
            "no suite gave a result" + (left ? "; what there is lies in " + left->string() : "")});
     }
-  } catch (const std::runtime_error& error) {  // What has been found so far is still told.
+  } catch (const std::runtime_error& error) {  // What has been found so far is still reported.
     outcome.findings.push_back({Kind::error, error.what()});
   }
   return outcome;

@@ -19,6 +19,13 @@ struct SweepPart {
   double threshold_percent() const { return session.settings.threshold_percent; }
 };
 
+struct MeasuredPart {
+  const SweepPart* part;
+  std::vector<ResultRow> rows;
+  bool could_not_run = false;
+  bool ran_out_of_time = false;
+};
+
 // What a sweep file asks for.
 struct SweepFile {
   Path history;

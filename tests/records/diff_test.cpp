@@ -157,6 +157,49 @@ TEST_F(DiffTest, ModesArePairedOnlyOnPurpose) {
   EXPECT_THAT(diff(before, before, {"--across", "colour"}).err, HasSubstr("the choices are"));
 }
 
+TEST_F(DiffTest, SettingsArePairedOnlyOnPurpose) {
+  const std::pair<std::string, std::string> settings[] = {
+      {"groups", "5+0+3"}, {"weights", "packed"}, {"lda", "24"}, {"ldb", "24"},
+      {"ldc", "24"},       {"alpha", "-2"},       {"beta", "1"}};
+  for (const auto& [key, value] : settings) {
+    ResultRow row = sample_row(8, 200);
+    field_named(key).parse(value, row.entry.problem);
+    const Outcome refused = diff({sample_row(8)}, {row});
+    EXPECT_EQ(refused.exit_code, 2);
+    EXPECT_THAT(refused.err,
+                HasSubstr(fmt::format("differ in {0}: default against {1}. Rows that "
+                                      "differ in it are paired only with --across {0}.",
+                                      key, value)));
+    EXPECT_THAT(diff({sample_row(8)}, {row}, {"--across", key}).out,
+                testing::AllOf(HasSubstr("Overall: slower"),
+                               HasSubstr(fmt::format("{} default -> {}", key, value))));
+    const Rows both = {sample_row(8), row};
+    const std::vector<CsvRecord> records = parse_records(diff(both, both, {"--format", "csv"}).out);
+    EXPECT_EQ(records.at(1).at("verdict"), "same");
+    EXPECT_EQ(records.at(1).at(key), value);
+  }
+}
+
+TEST_F(DiffTest, NamesEveryColumnThatKeepsRowsApart) {
+  ResultRow row = sample_row(8);
+  row.cache = "weights";
+  row.entry.problem.weights_in = Input::a;
+  row.entry.problem.a.constant = true;
+  EXPECT_THAT(diff({sample_row(8)}, {row}).err, HasSubstr("only with --across cache,weights."));
+  EXPECT_THAT(
+      diff({sample_row(8)}, {row}, {"--across", "cache,weights", "--format", "json"}).out,
+      testing::AllOf(
+          HasSubstr(R"("verdict": "same")"), Not(HasSubstr("only with")),
+          HasSubstr(R"("groups": null, "weights": "packed", "weights_in": "a", "lda": 8)")));
+}
+
+TEST_F(DiffTest, SaysWhenAnotherOperandWasCold) {
+  Rows rows = {sample_row(8), sample_row(8)};
+  rows[0].cache = rows[1].cache = "weights";
+  rows[1].entry.problem.weights_in = Input::a;
+  EXPECT_THAT(diff({rows[0]}, {rows[1]}).out, HasSubstr("another operand came from memory"));
+}
+
 TEST_F(DiffTest, TwoBackendsOfOneFile) {
   Rows rows = {sample_row(8), sample_row(8, 150)};
   rows[1].backend = "onednn";
