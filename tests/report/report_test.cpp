@@ -98,6 +98,43 @@ class Report : public ProgramTest {
   }
 };
 
+ResultRow with_setting(ResultRow row, std::string_view key, std::string_view value) {
+  field_named(key).parse(value, row.entry.problem);
+  return row;
+}
+
+TEST_F(Report, ASettingThatIsComparedGetsASeriesOfItsOwn) {
+  std::vector<ResultRow> rows;
+  for (const int64_t size : {64, 128}) {
+    const ResultRow plain = cube_row(size, "native", 100);
+    rows.insert(rows.end(), {plain, with_setting(plain, "weights", "packed"),
+                             with_setting(plain, "lda", "+16")});
+    rows.insert(rows.end(), with_setting(rows.back(), "weights", "packed"));
+  }
+  write_run("compared.csv", rows);
+  EXPECT_THAT(legends(throughput_charts(Results({"compared.csv"}, 1)).at(0)),
+              ElementsAre("native", "native, weights packed", "native, lda set",
+                          "native, weights packed, lda set"));
+
+  // In a workload, settings belong to the problems, whose times add up.
+  write_run("workload.csv", {rows[0], rows[7]});
+  const Results workload({"workload.csv"}, 1);
+  EXPECT_THAT(workload.series, ElementsAre("native"));
+  EXPECT_EQ(shape_label(workload.rows[1].problem()), "128×128×128 NT packed lda144");
+}
+
+TEST_F(Report, ALaterFileBringsThePeaksOfItsOwnTypes) {
+  write_run("old.csv", {cube_row(64, "native", 100)});
+  ResultRow row = cube_row(64, "native", 300, Dtype::f8e4m3);
+  row.cache = "weights";
+  write_results("new.csv", std::vector{row});
+  write_provenance("new.csv", {.machine = {.fingerprint = "abc"},
+                               .peaks = Peaks{{{Dtype::f8e4m3, 400e9}}, {{1 << 30, 20e9}}}});
+  EXPECT_THAT(
+      legends(roofline_charts(Results({"old.csv", "new.csv"}, 1)).at(1)),
+      ElementsAre("roof: 400 Gop/s, 20.0 GB/s", "from cache: 100 GB/s", "native, cold weights"));
+}
+
 TEST_F(Report, DrawsTheMeasuredRoofOverItsOwnRowsOnly) {
   write_run("ours.csv", {cube_row(60, "native", 150)});
   write_foreign("old.csv");

@@ -41,6 +41,10 @@ std::string trend_caption(const Timeline& timeline, const Trend& trend) {
   if (is_failure(latest.row->status)) {
     news = element("span", fmt::format("× {} in its latest run", name_of(latest.row->status)),
                    "class=failed");
+  } else if (const auto& replaced = timeline.runs.back().record.replaced;
+             replaced.contains(trend.identity)) {
+    news = element("span",
+                   escaped("replaced by a new default in run " + replaced.at(trend.identity).run));
   } else if (const Trend::Point* const change = last_change(trend)) {
     const double percent = change->change_percent.value_or(0);
     news = element("span",

@@ -39,6 +39,42 @@ std::string threads_text(const ResultRow& row) {
   return row.threads ? counted(*row.threads, "thread") : "";
 }
 
+// A setting that the rows compare, as with --weights packed none: most problems are there with
+// several of its values. Otherwise it is part of a problem, as in a workload.
+struct ComparedSetting {
+  const Field* setting;
+  bool shows_value;  // Not where the values are many, as those of lda follow the sizes.
+
+  std::string label(const ResultRow& row) const {
+    const std::string value = setting_label(row, *setting);
+    if (value == kDefaultLabel) return "";
+    return fmt::format("{} {}", setting->key, shows_value ? value : "set");
+  }
+};
+
+std::vector<ComparedSetting> compared_settings(const std::vector<ShownRow>& rows) {
+  std::vector<ComparedSetting> compared;
+  for (const Field& setting : problem_settings()) {
+    std::set<std::string> values;
+    for (const ShownRow& shown : rows) values.insert(setting_label(*shown.row, setting));
+    if (values.size() < 2) continue;
+    std::unordered_map<std::string, std::set<std::string>> by_problem;
+    for (const ShownRow& shown : rows) {
+      by_problem[identity_of(*shown.row, {std::string(setting.key), "cache"})].insert(
+          setting_label(*shown.row, setting));
+    }
+    size_t varied = 0;
+    size_t most_values = 0;
+    for (const auto& [problem, own_values] : by_problem) {
+      varied += own_values.size() > 1 ? 1 : 0;
+      most_values = std::max(most_values, own_values.size());
+    }
+    if (2 * varied > by_problem.size())
+      compared.push_back({&setting, values.size() == most_values});
+  }
+  return compared;
+}
+
 }  // namespace
 
 std::optional<double> ShownRow::seconds() const {
@@ -92,7 +128,7 @@ void Results::read_history(const Path& folder, size_t max_runs) {
     names.erase(names.begin(), names.end() - static_cast<ptrdiff_t>(max_runs));
   }
   Timeline& timeline = timelines.emplace_back(Timeline{.name = folder, .is_history = true});
-  if (!history.baseline_runs().empty()) timeline.baseline = history.baseline_runs().front();
+  timeline.baseline_runs = history.baseline_runs();
   for (const std::string& name : names) {
     try {
       timeline.runs.push_back(read_run(history.run_folder(name), &notices));
@@ -149,9 +185,14 @@ void Results::read_files(const std::vector<Path>& files, const std::vector<Path>
 }
 
 void Results::name_series() {
-  using Parts = std::array<std::string, 6>;
-  const auto parts_of = [](const ResultRow& row) {
-    return Parts{row.backend, row.target, threads_text(row), row.cache, row.host};
+  using Parts = std::array<std::string, 7>;
+  const std::vector<ComparedSetting> compared = compared_settings(rows);
+  const auto parts_of = [&](const ResultRow& row) {
+    std::vector<std::string> settings;
+    for (const ComparedSetting& one : compared) settings.push_back(one.label(row));
+    std::erase(settings, "");
+    return Parts{row.backend,       join(settings, ", "), row.target,
+                 threads_text(row), cache_label(row),     row.host};
   };
   // The file is part of the name only where two files hold the same measurement.
   const std::map<const ResultFile*, std::string> file_names = short_file_names(rows);
@@ -181,7 +222,7 @@ void Results::name_series() {
   for (const auto& [parts, number] : numbers) {
     std::vector<std::string> words;
     for (size_t i = 0; i < parts.size(); ++i) {
-      const bool always = i == 0 || i + 1 == parts.size();
+      const bool always = i < 2 || i + 1 == parts.size();
       if (!parts[i].empty() && (always || values[i].size() > 1)) words.push_back(parts[i]);
     }
     series[number] = join(words, ", ");
@@ -202,6 +243,12 @@ void Results::find_platforms() {
     const bool is_described = known && known->machine.fingerprint == row.host;
     const bool gains_peaks = is_described && known->peaks && !platform.peaks;
     if (gains_peaks) platform.peaks = known->peaks;
+    // A file from an earlier release lacks the peaks of later types.
+    if (const Dtype dtype = shown.problem().dtype();
+        is_described && known->peaks && known->peaks->operations_per_second.contains(dtype)) {
+      platform.peaks->operations_per_second.try_emplace(
+          dtype, known->peaks->operations_per_second.at(dtype));
+    }
     if (!is_new && !gains_peaks) continue;
     const bool on_cpu = row.target.empty() || row.target == "host_cpu";
     std::vector<std::string> words = {!on_cpu        ? row.target
@@ -217,6 +264,12 @@ std::string shape_label(const Problem& problem) {
   std::string label = fmt::format("{}×{}×{} {}", problem.m, problem.n, problem.k, problem.layout());
   if (problem.batch != 1) label += fmt::format(" batch {}", problem.batch);
   if (!problem.epilogue.empty()) label += ' ' + to_string(problem.epilogue);
+  for (const Field& setting : problem_settings()) {
+    if (const std::string suffix = setting.suffix(problem); !suffix.empty()) {
+      label += ' ' + suffix.substr(1);
+    }
+  }
+  if (problem.has_raw_accumulators()) label += fmt::format(" into {}", name_of(problem.result()));
   return label;
 }
 

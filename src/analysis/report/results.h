@@ -17,7 +17,7 @@ struct Timeline {
   std::vector<StoredRun> runs;
   std::vector<Trend> trends;
   bool is_history = false;
-  std::string baseline;  // The run that a history has pinned.
+  std::vector<std::string> baseline_runs;  // As in History.
 };
 
 // Where rows were measured, as far as it decides their roof: host, target and threads.
@@ -52,8 +52,8 @@ class Results {
 
   std::deque<Timeline> timelines;
   std::vector<ShownRow> rows;
-  std::vector<std::string>
-      series;  // A backend's label, and whatever else tells it from the others.
+  // Each is a backend's label, and whatever else tells it from the others.
+  std::vector<std::string> series;
   std::vector<Platform> platforms;
   std::vector<std::string> notices;
 
@@ -64,7 +64,7 @@ class Results {
   void find_platforms();
 };
 
-// "512×4096×128 NT", with any batch and epilogue.
+// "512×4096×128 NT", with any batch, epilogue, settings and raw accumulators.
 std::string shape_label(const Problem& problem);
 // "2025-03-01 02:30" where that is known, else the run's name.
 std::string run_label(const StoredRun& run);

@@ -6,6 +6,7 @@
 
 #include "analysis/report/chart.h"
 #include "analysis/report/html.h"
+#include "records/identity.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -154,14 +155,15 @@ std::string changes_table(const Results& results) {
                    {"problem", "code"},
                    {"backend", "prose"},
                    {"threads", "number"},
+                   {"cache", "", "Shown where it is not hot"},
                    {"kernel", "code"},
                    {"run", "code"}});
   for (const auto& [when, point, run] : changes) {
     const ResultRow& row = *point->row;
     const double percent = point->change_percent.value_or(0);
     table.add({when, percent > 0 ? "▲ slower" : "▼ faster", fmt::format("{:+.1f}%", percent),
-               row.name(), row.backend, row.threads ? std::to_string(*row.threads) : "", row.kernel,
-               std::string(run)},
+               row.name(), row.backend, row.threads ? std::to_string(*row.threads) : "",
+               row.cache == "hot" ? "" : cache_label(row), row.kernel, std::string(run)},
               fmt::format("class={}{}", percent > 0 ? "slower" : "faster",
                           table.size() < kChangesShownAtFirst ? "" : " hidden"));
   }
@@ -178,7 +180,7 @@ std::string rows_table(const Results& results) {
   HtmlTable table(
       {{"status"},
        {"problem", "code"},
-       {"result", "", "Shown where it is not the operands' type"},
+       {"result", "", "Shown for raw accumulators"},
        {"tag"},
        {"backend"},
        {"µs", "number", "Median time of a call"},

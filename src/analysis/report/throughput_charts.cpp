@@ -145,9 +145,9 @@ Axis size_axis(const Extent& sides) {
 
 // A line is honest only where size alone changes from point to point.
 void join_cubes(Chart& chart, const RowList& rows) {
-  const Problem& first = rows[0]->problem();
+  std::map<size_t, Problem> first_of_series;
   const bool are_cubes = std::ranges::all_of(rows, [&](const ShownRow* shown) {
-    Problem cube = first;
+    Problem cube = first_of_series.try_emplace(shown->series, shown->problem()).first->second;
     cube.m = cube.n = cube.k = shown->problem().m;
     cube.c.format = shown->problem().result();
     return shown->problem() == cube;

@@ -11,6 +11,19 @@
 namespace kb {
 namespace {
 
+// The rows that a new default replaced in this very run.
+std::string replacements_in(const StoredRun& run) {
+  HtmlTable table({{"row", "prose"}, {"is now", "prose"}});
+  for (const auto& [identity, replacement] : run.record.replaced) {
+    if (replacement.run == run.name) table.add({identity, join(replacement.successors, " and ")});
+  }
+  if (table.size() == 0) return "";
+  return element("p", escaped(fmt::format("A new default has changed {}, so run {} is the new "
+                                          "baseline there.",
+                                          counted(table.size(), "row"), run.name))) +
+         table.markup();
+}
+
 std::string verdict_on(const Timeline& timeline) {
   const StoredRun& run = timeline.runs.back();
   std::map<Verdict, int64_t> counts;
@@ -34,8 +47,14 @@ std::string verdict_on(const Timeline& timeline) {
         fmt::format("Run {}{}{}: {}.", run.name, baselines.empty() ? "" : ", against the baseline ",
                     join({baselines.begin(), baselines.end()}, " and "), join(tally, ", ")));
   }
-  if (!timeline.baseline.empty() && !baselines.contains(timeline.baseline)) {
-    sentences.push_back(fmt::format("The baseline is now run {}.", timeline.baseline));
+  const auto is_in_baseline = [&](const std::string& name) {
+    return std::ranges::count(timeline.baseline_runs, name) > 0;
+  };
+  const bool has_moved = baselines.empty() ? run.record.replaced.empty()
+                                           : std::ranges::none_of(baselines, is_in_baseline);
+  if (!timeline.baseline_runs.empty() &&
+      (has_moved || timeline.baseline_runs.front() == run.name)) {
+    sentences.push_back(fmt::format("The baseline is now run {}.", timeline.baseline_runs.front()));
   }
   if (sentences.empty()) return "";
 
@@ -64,7 +83,7 @@ std::string verdict_on(const Timeline& timeline) {
 std::string sweep_verdicts(const Results& results) {
   std::string markup;
   for (const Timeline& timeline : results.timelines) {
-    if (timeline.is_history) markup += verdict_on(timeline);
+    if (timeline.is_history) markup += verdict_on(timeline) + replacements_in(timeline.runs.back());
   }
   return markup;
 }
