@@ -135,8 +135,9 @@ void RunOutput::resume_from(const Path& earlier, const Provenance& provenance) {
   }
   if (const std::string conflict = resume_conflict(*then, provenance); !conflict.empty()) {
     throw Error(
-        "cannot resume {}: that run and this one differ in {}. Repeat its command, or "
-        "leave out --resume to start again. It was: {}",
+        "cannot resume {}: that run and this one differ in {}. Its rows are untouched. Repeat its "
+        "command with the same code and release of kernel-bench, or leave out --resume to start "
+        "again. It was: {}",
         earlier.string(), printable_line(conflict), printable_line(join(then->command, " ")));
   }
   if (whole_lines(text).empty()) return;
