@@ -47,11 +47,18 @@ TEST_F(Running, PeaksAreKeptUnlessTheyComeFromAnotherPlacementOfTheCores) {
     replace_file(*std::filesystem::directory_iterator("kernel-bench/quiet"), "latencies 1e-7\n");
     replace_file(
         *std::filesystem::directory_iterator("kernel-bench/peaks"),
-        R"({"operations_per_second": {"f32": 123456789012}, "bandwidths": [], "core_latency_seconds": )" +
+        R"({"operations_per_second": {"i8": 123456789012, "bf16": 2e11}, "bandwidths": [], "core_latency_seconds": )" +
             latency + "}");
   };
   keep_peaks("1.1e-7");
   EXPECT_THAT(provenance(), HasSubstr("123456789012"));
+  EXPECT_THAT(provenance(), testing::AllOf(HasSubstr(R"("u8": 123456789012)"),
+                                           HasSubstr(R"("f8e5m2": 200000000000)")))
+      << "types without a stored peak take a related one";
+  run_command(quick({"taskset", "-c", std::to_string(this_machine().cpus[0]), kProgram, "--shape",
+                     "8x8x8", "--threads", "3", "-o", "rows.csv"}),
+              {"XDG_CACHE_HOME=" + folder_.string()});
+  EXPECT_THAT(read_file("rows.csv.json"), HasSubstr("123456789012")) << "3 threads on 1 CPU";
   keep_peaks("4e-7");
   EXPECT_THAT(provenance(), Not(HasSubstr("123456789012")));
 }

@@ -1,1 +1,1 @@
-add_suite(records kb_analysis)
+add_suite(records kb_analysis kb_session)
