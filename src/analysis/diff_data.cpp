@@ -65,14 +65,6 @@ std::vector<DiffField> fields_of(const RowDiff& pair) {
   return fields;
 }
 
-std::string json_string(std::string_view text) {
-  const auto is_plain = [](char byte) {
-    return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
-  };
-  if (std::ranges::all_of(text, is_plain)) return '"' + std::string(text) + '"';
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
 void append_json(std::string& text, const DiffField& field) {
   text.append("\"").append(field.title).append("\": ");
   text += field.value.empty() ? "null" : field.is_text ? json_string(field.value) : field.value;

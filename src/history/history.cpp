@@ -1,10 +1,12 @@
 #include "history/history.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "records/result_csv.h"
 #include "records/stored_json.h"
 #include "records/timestamp.h"
+#include "support/error.h"
 
 namespace kb {
 
@@ -40,7 +42,9 @@ std::vector<Path> result_files_of(const Path& path) {
 RunRecord read_record(const Path& run_folder) {
   const Path path = run_folder / kRecordFile;
   if (std::error_code ignored; !std::filesystem::exists(path, ignored)) return {};
-  return read_stored_json(path, [](const nlohmann::json& json) { return json.get<RunRecord>(); });
+  RunRecord record;
+  read_stored_json(path, [&](const nlohmann::json& json) { json.get_to(record); });
+  return record;
 }
 
 }  // namespace
@@ -91,8 +95,8 @@ bool History::is_history(const Path& folder) {
 
 History::History(Path folder) : folder_(std::move(folder)) {
   if (!is_history(folder_)) return;
-  baseline_runs_ = read_stored_json(folder_ / kHistoryFile, [](const nlohmann::json& json) {
-    return json.at("baseline_runs").get<std::vector<std::string>>();
+  read_stored_json(folder_ / kHistoryFile, [this](const nlohmann::json& json) {
+    json.at("baseline_runs").get_to(baseline_runs_);
   });
 }
 

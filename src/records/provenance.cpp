@@ -1,6 +1,9 @@
 #include "records/provenance.h"
 
+#include <nlohmann/json.hpp>
+
 #include "records/stored_json.h"
+#include "support/error.h"
 
 namespace kb {
 
@@ -26,11 +29,12 @@ void write_provenance(const Path& csv, const Provenance& provenance) {
 std::optional<Provenance> read_provenance(const Path& csv) {
   const Path path = provenance_path(csv);
   if (std::error_code ignored; !std::filesystem::exists(path, ignored)) return std::nullopt;
-  return read_stored_json(path, [](const nlohmann::json& content) {
-    auto provenance = content.get<Provenance>();
+  Provenance provenance;
+  read_stored_json(path, [&](const nlohmann::json& content) {
+    content.get_to(provenance);
     if (content.contains("peaks")) provenance.peaks = peaks_from_json_text(content["peaks"].dump());
-    return provenance;
   });
+  return provenance;
 }
 
 bool is_provenance_place_taken(const Path& csv) {
