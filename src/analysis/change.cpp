@@ -8,7 +8,7 @@
 namespace kb {
 namespace {
 
-// A correction cancels whatever slows both it and the row, which a change of mode would too.
+// A correction would also cancel the effect of a change of mode, which is the one to be seen.
 bool share_mode(const ResultRow& first, const ResultRow& second) {
   return first.threads == second.threads && first.cache == second.cache &&
          first.target == second.target;
@@ -38,8 +38,8 @@ Estimate blend(const Estimate& by_cycles, const Estimate& by_control) {
           std::min(by_cycles.freedom, by_control.freedom)};
 }
 
-// The cores' state lasts for a whole row, so its noise does not show it, and no control feels it
-// quite as the row does.
+// The systematic error from busy siblings and moved cores. Their state lasts for a whole row, so
+// the row's noise does not show it, and the control cancels it only in part.
 double error_from_cores(const ResultRow& old_row, const ResultRow& new_row) {
   constexpr double kUncancelledShare = 0.25;
   const bool has_widths =
@@ -62,7 +62,7 @@ bool is_unprobed(const ResultRow& row) {
 }
 
 // Of such a row, the least time and the ratio to the control, which was of the best samples, come
-// nearest to a quiet time. Either can be well off, so the change is as sure as they agree.
+// nearest to a quiet time. Either can be far off, so their disagreement widens the interval.
 Estimate change_across_methods(const ResultRow& old_row, const ResultRow& new_row,
                                const Estimate& raw, const std::optional<Estimate>& by_control) {
   constexpr double kMostUndershoot = 0.1;  // Of a least time, below the quiet one.

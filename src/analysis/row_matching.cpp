@@ -132,11 +132,11 @@ Matching match_rows(Rows old_rows, Rows new_rows, const std::vector<std::string>
   for (const ResultRow& row : new_rows) {
     const auto [place, is_new] = places.try_emplace(identity_of(row, columns), partners.size());
     Partner& partner = is_new ? partners.emplace_back() : partners[place->second];
-    const auto twin = std::ranges::find_if(partner.pairs, [&](size_t pair) {
+    const auto repeated = std::ranges::find_if(partner.pairs, [&](size_t pair) {
       return identity_of(*pairs[pair].new_row) == identity_of(row);
     });
-    if (twin != partner.pairs.end()) {
-      fold_repeat(pairs[*twin].new_row, row, repeats);
+    if (repeated != partner.pairs.end()) {
+      fold_repeat(pairs[*repeated].new_row, row, repeats);
     } else {
       partner.pairs.push_back(pairs.size());
       pairs.push_back({partner.row, &row});

@@ -60,7 +60,7 @@ struct Levels {
     split(best, end);
   }
 
-  // An early split was pulled aside by the steps that were found only after it.
+  // Places each split again between its neighbours: steps that were found later had biased it.
   void settle() {
     std::vector<size_t> places = bounds();
     for (size_t i = 1; i + 1 < places.size(); ++i) {
@@ -96,7 +96,7 @@ const Judgement* judgement_in(const StoredRun& run, const Trend& trend) {
 }
 
 void mark_changes(Trend& trend, std::span<const StoredRun> runs, int64_t rows) {
-  // By the run that a sweep dated a slowdown to: its latest word on it.
+  // By the run that a sweep dated a slowdown to: the latest judgement of that slowdown.
   std::map<std::string_view, const Judgement*> dated;
   std::vector<Trend::Point*> points;
   for (Trend::Point& point : trend.points) {

@@ -25,7 +25,7 @@ struct SweepOptions {
   std::string run;
 };
 
-// A page that cannot be drawn must not hide the verdict, so this comes last and only tells.
+// A page that cannot be drawn must not hide the verdict, so this comes last and does not throw.
 bool refresh_report(const History& history, const Path& sweep_file, bool verbose) {
   try {
     const std::vector<std::string> notices = write_report(
@@ -84,7 +84,7 @@ ExitCode run_sweep_command(const SweepOptions& options) {
 }
 
 // Cron mails only what is printed, and silence would read as a pass.
-ExitCode run_and_tell_of_signal(const SweepOptions& options) try {
+ExitCode run_and_report_signal(const SweepOptions& options) try {
   return run_sweep_command(options);
 } catch (const Interrupted& interrupt) {
   tell(fmt::format("The sweep {} was ended by SIG{} before it gave a verdict.", options.file,
@@ -114,7 +114,7 @@ Command sweep_command() {
               {"--run", "NAME", "With --accept: this stored run in place of the latest",
                &options->run},
           },
-      .run = [options] { return run_and_tell_of_signal(*options); },
+      .run = [options] { return run_and_report_signal(*options); },
   };
 }
 

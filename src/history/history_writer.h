@@ -31,7 +31,7 @@ class HistoryWriter {
   std::vector<std::string> keep_baseline_code();
 
   // Deletes runs older than the latest `count`, but for the baseline's, and the code that only they
-  // had. Interrupted ones go too, but not those whose place recover() has only just told.
+  // had. Interrupted ones go too, but not those whose place recover() has only just reported.
   void keep_only(size_t count);
 
  private:

@@ -7,47 +7,48 @@
 namespace kb {
 namespace {
 
-// Waiting for quiet samples may stretch a run to this long, or by this share of the time that
-// its short calls took.
-constexpr double kPatienceSeconds = 7;
-constexpr double kPatienceShare = 0.75;
-// Beyond this, the machine is taken never to be quiet: as with many threads on a shared host.
-constexpr double kMostFruitlessSeconds = 15;
-constexpr double kLongestDelaySeconds = 20;  // Of rows on their way to the disk.
+// Waiting for quiet samples may lengthen a short run to this many seconds, and a long one by this
+// share of the time spent on short calls.
+constexpr double kWaitUntilSeconds = 7;
+constexpr double kWaitShare = 0.75;
+// After waiting this long in vain, assume that the machine is never quiet, as with many threads on
+// a shared host.
+constexpr double kMostVainSeconds = 15;
+constexpr double kLongestDelaySeconds = 20;  // From the start of a trial until its rows are stored.
 
 }  // namespace
 
 Agenda::Agenda(const Trial::Context& context, double deadline)
     : context_(context), deadline_(deadline), start_(context.workers.clock()) {}
 
-bool Agenda::has_patience() const {
+bool Agenda::has_wait_budget() const {
   const double now = context_.workers.clock();
   const double worked = now - start_ - waited_seconds_;
-  return now < deadline_ && fruitless_seconds_ < kMostFruitlessSeconds &&
-         waited_seconds_ < std::max(kPatienceSeconds - worked, kPatienceShare * sampled_seconds_);
+  return now < deadline_ && waited_in_vain_seconds_ < kMostVainSeconds &&
+         waited_seconds_ < std::max(kWaitUntilSeconds - worked, kWaitShare * sampled_seconds_);
 }
 
 bool Agenda::is_due(const Trial& trial) const {
   using enum Trial::Need;
   return trial.need() == usual_samples ||
          (trial.need() == verdict && context_.workers.clock() < deadline_) ||
-         (trial.need() == quiet_samples && has_patience());
+         (trial.need() == quiet_samples && has_wait_budget());
 }
 
-// Measuring other problems is waiting too, so most of the patience is saved until none is left.
+// Time also passes while other problems are measured, so most of the budget is saved for the end.
 bool Agenda::may_wait() const {
   constexpr double kFirstSeconds = 1;
   const bool has_work = !is_finishing_ || std::ranges::any_of(items_, [](const Item& item) {
     return item.trial.need() == Trial::Need::usual_samples;
   });
-  const double early_share = std::max(kFirstSeconds, kPatienceShare * sampled_seconds_ / 2);
-  return has_patience() && (!has_work || waited_seconds_ < early_share);
+  const double early_share = std::max(kFirstSeconds, kWaitShare * sampled_seconds_ / 2);
+  return has_wait_budget() && (!has_work || waited_seconds_ < early_share);
 }
 
 void Agenda::await_usual_placement() {
   constexpr double kStepSeconds = 0.05;
   const auto& [backends, settings, comparisons, workers, standard] = context_;
-  // A gate needs its backends at one placement, but not at that of other runs.
+  // A gate compares backends within this run, so any placement of the cores will do.
   if (settings.is_gate || settings.iterations || standard.core_latency() == 0) return;
   while (may_wait()) {
     const double start = workers.clock();
@@ -55,7 +56,7 @@ void Agenda::await_usual_placement() {
         workers.draw_cores(settings.setup.threads, standard.core_latency(), kStepSeconds);
     waited_seconds_ += workers.clock() - start;
     if (!is_further_apart(latency, standard.core_latency())) return;
-    fruitless_seconds_ += workers.clock() - start;
+    waited_in_vain_seconds_ += workers.clock() - start;
     standard.learn_placement(latency);
   }
 }
@@ -74,8 +75,9 @@ void Agenda::visit(Trial& trial) {
   if (!trial.seeks_quiet()) return;
   const double seconds = context_.workers.clock() - start;
   (is_waiting ? waited_seconds_ : sampled_seconds_) += seconds;
-  if (is_waiting) fruitless_seconds_ += seconds;
-  if (trial.need() == Trial::Need::nothing && trial.has_quiet_samples()) fruitless_seconds_ = 0;
+  if (is_waiting) waited_in_vain_seconds_ += seconds;
+  if (trial.need() == Trial::Need::nothing && trial.has_quiet_samples())
+    waited_in_vain_seconds_ = 0;
 }
 
 void Agenda::visit_those_due() {

@@ -7,7 +7,7 @@
 
 namespace kb {
 
-// The trials of a run. Several are under way at a time, and are visited in turn. They
+// The trials of a run. Several are under way at a time, and are visited round-robin. They
 // end in the order in which they began.
 class Agenda {
  public:
@@ -28,7 +28,7 @@ class Agenda {
     double begun;
   };
 
-  bool has_patience() const;
+  bool has_wait_budget() const;
   bool may_wait() const;
   void await_usual_placement();
   bool is_due(const Trial& trial) const;
@@ -41,9 +41,9 @@ class Agenda {
   std::deque<Item> items_;
   double start_;
   bool is_finishing_ = false;
-  double sampled_seconds_ = 0;    // On the usual visits to short calls.
-  double waited_seconds_ = 0;     // For quiet samples and the usual placement,
-  double fruitless_seconds_ = 0;  // and so since a trial last found them.
+  double sampled_seconds_ = 0;         // On the usual visits to short calls.
+  double waited_seconds_ = 0;          // For quiet samples and the usual placement.
+  double waited_in_vain_seconds_ = 0;  // The part since a trial last found quiet samples.
 };
 
 }  // namespace kb

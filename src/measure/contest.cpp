@@ -29,11 +29,11 @@ class Round {
     for (Contestant& contestant : contest.contestants) {
       if (!contestant.ok()) continue;
       contestant.rounds.emplace_back();
-      players_.push_back({&contestant, workers.start(contestant.spec, settings.setup)});
+      participants_.push_back({&contestant, workers.start(contestant.spec, settings.setup)});
     }
   }
 
-  void play() {
+  void run() {
     prepare();
     const Turn first = checked_calls(Request::Kind::first_call, "making the first call");
     sampler_.record_first_calls(first.calls);
@@ -53,14 +53,15 @@ class Round {
     }
 
     Rounds samples;
-    for (const Player& player : players_) samples.push_back(player.contestant->rounds.back());
+    for (const Participant& participant : participants_)
+      samples.push_back(participant.contestant->rounds.back());
     standard_.learn_placement(median_core_latency(samples));
-    players_.clear();
+    participants_.clear();
     sampler_.end_round();
   }
 
  private:
-  struct Player {
+  struct Participant {
     Contestant* contestant;
     Workers::Ask ask;
   };
@@ -70,34 +71,35 @@ class Round {
     double lost_share = 0;  // The most that a backend lost.
   };
 
-  // Puts a request to each player in random order, and drops those that fail.
-  void ask_each(const std::function<Reply(Player&)>& ask) {
+  // Puts a request to each participant in random order, and drops those that fail.
+  void ask_each(const std::function<Reply(Participant&)>& ask) {
     static std::mt19937 random{std::random_device()()};
-    std::ranges::shuffle(players_, random);
-    for (Player& player : players_) {
-      const Reply reply = ask(player);
-      player.contestant->checking_seconds += reply.checking_seconds;
+    std::ranges::shuffle(participants_, random);
+    for (Participant& participant : participants_) {
+      const Reply reply = ask(participant);
+      participant.contestant->checking_seconds += reply.checking_seconds;
       if (reply.status == Status::ok) continue;
-      Reply& outcome = player.contestant->outcome;
+      Reply& outcome = participant.contestant->outcome;
       outcome.status = reply.status;
       outcome.note = reply.note;
       if (!reply.code_hash.empty()) outcome.code_hash = reply.code_hash;
-      player.ask = nullptr;
+      participant.ask = nullptr;
     }
-    std::erase_if(players_, [](const Player& player) { return !player.ask; });
+    std::erase_if(participants_, [](const Participant& participant) { return !participant.ask; });
   }
 
   void prepare() {
     constexpr double kCompileSeconds = 600;
     const bool is_first = sampler_.rounds() == 0;
-    ask_each([&](Player& player) {
-      const Request request{.kind = player.contestant->is_control ? Request::Kind::prepare_control
-                                                                  : Request::Kind::prepare,
+    ask_each([&](Participant& participant) {
+      const Request request{.kind = participant.contestant->is_control
+                                        ? Request::Kind::prepare_control
+                                        : Request::Kind::prepare,
                             .problems = {contest_.problem},
                             .seed = settings_.seed,
                             .thorough = is_first};
-      Reply reply = player.ask(request, "preparing", kCompileSeconds + checking_seconds());
-      if (reply.status == Status::ok && is_first) player.contestant->outcome = reply;
+      Reply reply = participant.ask(request, "preparing", kCompileSeconds + checking_seconds());
+      if (reply.status == Status::ok && is_first) participant.contestant->outcome = reply;
       return reply;
     });
   }
@@ -107,13 +109,13 @@ class Round {
            static_cast<double>(contest_.problem.bytes()) / 50e6;
   }
 
-  Reply ask_for_calls(Player& player, const Request& request, std::string_view activity,
+  Reply ask_for_calls(Participant& participant, const Request& request, std::string_view activity,
                       Turn& turn) {
     constexpr double kControlSeconds = 60;
-    Contestant& contestant = *player.contestant;
+    Contestant& contestant = *participant.contestant;
     Reply reply =
-        player.ask(request, activity,
-                   contestant.is_control ? kControlSeconds : call_limit_ + checking_seconds());
+        participant.ask(request, activity,
+                        contestant.is_control ? kControlSeconds : call_limit_ + checking_seconds());
     if (reply.status != Status::ok) return reply;
     std::vector<Sample> samples = reply.more_samples;
     samples.insert(samples.begin(), reply.sample);
@@ -143,9 +145,10 @@ class Round {
                           .seconds = sampler_.sample_seconds(),
                           .turn_seconds = sampler_.turn_seconds()};
     Turn turn;
-    ask_each([&](Player& player) {
-      return takes_part(*player.contestant) ? ask_for_calls(player, request, "being timed", turn)
-                                            : Reply();
+    ask_each([&](Participant& participant) {
+      return takes_part(*participant.contestant)
+                 ? ask_for_calls(participant, request, "being timed", turn)
+                 : Reply();
     });
     return turn;
   }
@@ -155,10 +158,10 @@ class Round {
     if (kind == Request::Kind::last_call && sampler_.last_calls_count()) {
       turn = take_turn(&Contestant::is_control);
     }
-    ask_each([&](Player& player) {
-      if (player.contestant->is_control) return Reply();
-      Reply reply = ask_for_calls(player, {kind}, activity, turn);
-      Reply& outcome = player.contestant->outcome;
+    ask_each([&](Participant& participant) {
+      if (participant.contestant->is_control) return Reply();
+      Reply reply = ask_for_calls(participant, {kind}, activity, turn);
+      Reply& outcome = participant.contestant->outcome;
       if (reply.status != Status::ok) return reply;
       outcome.rms_error = reply.rms_error;
       if (kind == Request::Kind::last_call && sampler_.rounds() == 0) {
@@ -194,7 +197,7 @@ class Round {
   const MeasureSettings& settings_;
   QuietStandard& standard_;
   double call_limit_;
-  std::vector<Player> players_;
+  std::vector<Participant> participants_;
   int64_t turns_ = 0;
 };
 
@@ -212,9 +215,9 @@ bool Contest::has_backends() const {
                              [](const Contestant& one) { return one.ok() && !one.is_control; });
 }
 
-void Contest::play_round(const MeasureSettings& settings, const Workers& workers,
-                         QuietStandard& standard) {
-  Round(*this, settings, workers, standard).play();
+void Contest::run_round(const MeasureSettings& settings, const Workers& workers,
+                        QuietStandard& standard) {
+  Round(*this, settings, workers, standard).run();
 }
 
 KeptSamples Contest::kept_samples(const QuietStandard& standard) const {
@@ -224,9 +227,9 @@ KeptSamples Contest::kept_samples(const QuietStandard& standard) const {
     if (contestant.ok()) all.push_back(contestant.rounds);
   }
   using enum SampleChoice::Keep;
-  const SampleChoice::Keep keep = sampler.has_fixed_count() ? every_one
+  const SampleChoice::Keep keep = sampler.has_fixed_count() ? everything
                                   : sampler.seeks_quiet()   ? quiet
-                                                            : unbroken;
+                                                            : uninterrupted;
   const bool has_control = contestants.back().is_control && contestants.back().ok();
   return keep_samples(all, standard, {keep, has_control, follows_clock, any_placement});
 }

@@ -46,7 +46,7 @@ struct Contest {
   bool has_backends() const;  // That have not dropped out.
   // Every contestant gets a fresh process, and these take short turns in random order. One that
   // fails drops out, and the rest go on.
-  void play_round(const MeasureSettings& settings, const Workers& workers, QuietStandard& standard);
+  void run_round(const MeasureSettings& settings, const Workers& workers, QuietStandard& standard);
   // Of the contestants that are ok; empty if no backend is.
   KeptSamples kept_samples(const QuietStandard& standard) const;
 };

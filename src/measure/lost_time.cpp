@@ -35,7 +35,7 @@ void LostTimeWatch::watch(const std::vector<Path>& threads) {
   threads_ = std::vector<ThreadTimes>(threads.begin(), threads.end());
 }
 
-// A pause looks like sleep to the thread that it strikes, but this one knows how long it sleeps.
+// A paused thread cannot tell the pause from sleep. This one sleeps for a known time, and so can.
 void LostTimeWatch::keep_watch(const std::stop_token& stop) {
   sigset_t signals;
   sigfillset(&signals);

@@ -10,8 +10,8 @@ namespace {
 
 constexpr double kErrorsPerMargin = 1.96;
 
-// What each sample that held a slow call took beyond the usual. Interrupts take less.
-std::vector<double> hiccups_in(const Rounds& rounds) {
+// The extra time of each sample that held a slow call. Interrupts are too short to count.
+std::vector<double> slow_call_excesses(const Rounds& rounds) {
   constexpr double kLeastSeconds = 200e-6;
   constexpr double kLeastShare = 1;
   std::vector<double> excesses;
@@ -25,11 +25,11 @@ std::vector<double> hiccups_in(const Rounds& rounds) {
   return excesses;
 }
 
-// The machine's own hiccups strike the control too.
+// Slow calls that the machine causes show in the control too.
 std::string note_on_tail(const Rounds& rounds, const Rounds* control) {
-  const std::vector<double> excesses = hiccups_in(rounds);
+  const std::vector<double> excesses = slow_call_excesses(rounds);
   constexpr double kBeyondInterrupts = 1e-3;
-  const size_t by_chance = control != nullptr ? 3 * hiccups_in(*control).size() : 0;
+  const size_t by_chance = control != nullptr ? 3 * slow_call_excesses(*control).size() : 0;
   if (excesses.size() < by_chance + 2) return "";
   if (excesses.size() < by_chance + 4 && median(excesses) < kBeyondInterrupts) return "";
   return fmt::format("an occasional slow call: {} of {} samples took about {} longer",
@@ -37,7 +37,8 @@ std::string note_on_tail(const Rounds& rounds, const Rounds* control) {
                      format_duration(median(excesses)));
 }
 
-// What sets processes apart also lasts, in part, for a whole run: its memory, or its neighbours.
+// Adds the systematic error between runs. Some causes of the spread between processes, such as
+// physical memory and neighbours, last for a whole run.
 Estimate between_runs(const Estimate& estimate, int64_t processes, const Control& control,
                       double other_error) {
   const double lasting_share = control.stays_in_l2() ? 0.5 : 0.75;

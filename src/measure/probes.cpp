@@ -23,15 +23,15 @@ namespace {
 
 // Nothing sends it to a worker, it is harmless without a handler, and debuggers pass it on.
 constexpr int kProbeSignal = SIGWINCH;
-constexpr int kLinks = 2048;
+constexpr int kMultiplications = 2048;
 constexpr int kNops = 49152;
 
 // Whole loops in assembly, so that neither the compiler nor the alignment changes their speed.
 #if defined(__x86_64__)
-constexpr int kCyclesPerLink = 3;
+constexpr int kCyclesPerMultiplication = 3;
 void run_chain() {
   uint32_t value = 3;
-  uint32_t left = kLinks / 16;
+  uint32_t left = kMultiplications / 16;
   asm volatile(".p2align 6\n1:\n.rept 16\nimul %0, %0\n.endr\ndec %1\njnz 1b"
                : "+r"(value), "+r"(left));
 }
@@ -41,11 +41,11 @@ void run_nops() {
 }
 #else
 // Elsewhere a multiplication takes 2 to 4 cycles. Only the unit of the width depends on that.
-constexpr int kCyclesPerLink = 2;
+constexpr int kCyclesPerMultiplication = 2;
 void run_chain() {
   uint32_t value = 3;
 #pragma GCC unroll 16
-  for (int link = 0; link < kLinks; ++link) {
+  for (int step = 0; step < kMultiplications; ++step) {
     value *= value;
     asm volatile("" : "+r"(value));
   }
@@ -70,7 +70,7 @@ double seconds_of(const auto& work) {
 
 struct alignas(128) Prober {
   pid_t thread = 0;
-  int cpu = -1;  // Of a stand-in.
+  int cpu = -1;  // Set for a thread of our own.
   double cycle_seconds = 0;
   double issue_width = 0;
   double lost_seconds = 0;
@@ -79,7 +79,7 @@ struct alignas(128) Prober {
   std::atomic<bool> is_called = false;
 
   void probe() {
-    cycle_seconds = seconds_of(run_chain) / (kLinks * kCyclesPerLink);
+    cycle_seconds = seconds_of(run_chain) / (kMultiplications * kCyclesPerMultiplication);
     issue_width = kNops * cycle_seconds / seconds_of(run_nops);
   }
 
@@ -94,13 +94,13 @@ struct alignas(128) Prober {
 };
 
 // What the signal handler works on.
-struct Meeting {
+struct Rendezvous {
   std::vector<Prober> probers;      // The calling thread is the first.
   const Prober* partner = nullptr;  // The second, so that the pair is the same for any number.
   int called = 0;
   double deadline = 0;
   alignas(128) std::atomic<int> arrived;
-  alignas(128) std::atomic<int> ball;
+  alignas(128) std::atomic<int> token;
   alignas(128) std::atomic<int> done;
 
   // False if time ran out.
@@ -113,51 +113,51 @@ struct Meeting {
     return true;
   }
 
-  double play_ball(bool serves) {
+  double ping_pong(bool is_first) {
     constexpr int kTrips = 3;
-    int stroke = serves ? 0 : 1;
-    const auto play = [&] {
-      for (int trip = 0; trip < kTrips && await(ball, stroke); ++trip, stroke += 2) {
-        ball.store(stroke + 1, std::memory_order_release);
+    int hop = is_first ? 0 : 1;
+    const auto bounce = [&] {
+      for (int trip = 0; trip < kTrips && await(token, hop); ++trip, hop += 2) {
+        token.store(hop + 1, std::memory_order_release);
       }
     };
-    play();  // The other may still be probing.
-    return seconds_of(play) / kTrips;
+    bounce();  // The other may still be probing.
+    return seconds_of(bounce) / kTrips;
   }
 
   // All probe at the same time, so that threads that share a core always see the same width.
-  double attend(Prober& prober) {
-    const bool serves = &prober == probers.data();
+  double take_part(Prober& prober) {
+    const bool is_first = &prober == probers.data();
     double latency = 0;
     ++arrived;
     if (await(arrived, called)) {
       prober.probe();
-      if (called > 1 && (serves || &prober == partner)) latency = play_ball(serves);
+      if (called > 1 && (is_first || &prober == partner)) latency = ping_pong(is_first);
     }
     prober.count_lost_time();
     ++done;
     return latency;
   }
-} meeting;
+} rendezvous;
 
 void on_probe_signal(int /*signal*/) {
   const int saved_errno = errno;
-  const auto own = std::ranges::find(meeting.probers, gettid(), &Prober::thread);
-  if (own != meeting.probers.end() && own->is_called.exchange(false)) meeting.attend(*own);
+  const auto own = std::ranges::find(rendezvous.probers, gettid(), &Prober::thread);
+  if (own != rendezvous.probers.end() && own->is_called.exchange(false)) rendezvous.take_part(*own);
   errno = saved_errno;
 }
 
 }  // namespace
 
 Probes::Probes(std::span<const pid_t> helpers, std::span<const int> other_cpus) {
-  meeting.probers = std::vector<Prober>(1 + helpers.size() + other_cpus.size());
-  auto prober = meeting.probers.begin();
+  rendezvous.probers = std::vector<Prober>(1 + helpers.size() + other_cpus.size());
+  auto prober = rendezvous.probers.begin();
   prober->thread = gettid();
   for (const pid_t helper : helpers) (++prober)->thread = helper;
   std::latch started(std::ssize(other_cpus));
   for (const int cpu : other_cpus) {
     (++prober)->cpu = cpu;
-    stand_ins_.emplace_back([prober, &started](const std::stop_token& stop) {
+    own_threads_.emplace_back([prober, &started](const std::stop_token& stop) {
       confine_to({&prober->cpu, 1});
       prober->thread = gettid();
       started.count_down();
@@ -178,28 +178,28 @@ Probes::~Probes() { std::signal(kProbeSignal, SIG_DFL); }
 bool Probes::can_reach(pid_t thread) { return !blocks_signal(thread, kProbeSignal); }
 
 Probes::Reading Probes::read() {
-  constexpr double kPatienceSeconds = 2e-3;
-  std::vector<Prober*> called = {meeting.probers.data()};
+  constexpr double kTimeoutSeconds = 2e-3;
+  std::vector<Prober*> called = {rendezvous.probers.data()};
   const int own_cpu = sched_getcpu();
-  for (Prober& prober : std::span(meeting.probers).subspan(1)) {
+  for (Prober& prober : std::span(rendezvous.probers).subspan(1)) {
     if (prober.thread != 0 && prober.cpu != own_cpu) called.push_back(&prober);
   }
   const std::span others = std::span(called).subspan(1);
-  meeting.called = static_cast<int>(called.size());
-  meeting.partner = others.empty() ? nullptr : others.front();
-  meeting.arrived = meeting.ball = meeting.done = 0;
-  meeting.deadline = monotonic_seconds() + kPatienceSeconds;
+  rendezvous.called = static_cast<int>(called.size());
+  rendezvous.partner = others.empty() ? nullptr : others.front();
+  rendezvous.arrived = rendezvous.token = rendezvous.done = 0;
+  rendezvous.deadline = monotonic_seconds() + kTimeoutSeconds;
   for (Prober* prober : others) {
     prober->is_called = true;
     if (tgkill(getpid(), prober->thread, kProbeSignal) != 0) prober->thread = 0;  // It has ended.
   }
-  Reading reading{meeting.called, HUGE_VAL, 0, meeting.attend(*called.front())};
+  Reading reading{rendezvous.called, HUGE_VAL, 0, rendezvous.take_part(*called.front())};
 
-  // A late thread finds its call withdrawn. One that has begun must end before the next reading.
-  int attending = meeting.called;
-  for (Prober* prober : others) attending -= prober->is_called.exchange(false) ? 1 : 0;
-  while (!meeting.await(meeting.done, attending)) sched_yield();
-  if (attending < meeting.called || monotonic_seconds() > meeting.deadline) {
+  // A thread that has not begun is cancelled. One that has must end before the next reading.
+  int taking_part = rendezvous.called;
+  for (Prober* prober : others) taking_part -= prober->is_called.exchange(false) ? 1 : 0;
+  while (!rendezvous.await(rendezvous.done, taking_part)) sched_yield();
+  if (taking_part < rendezvous.called || monotonic_seconds() > rendezvous.deadline) {
     return {.lost_seconds = HUGE_VAL};
   }
   for (const Prober* prober : called) {

@@ -26,7 +26,7 @@ class Probes {
   };
 
   // Probes on the calling thread and on `helpers`, which must accept signals. Threads of our own
-  // stand in on `other_cpus`, for work that runs there out of our reach.
+  // probe on `other_cpus`, where threads that we cannot signal do the work.
   Probes(std::span<const pid_t> helpers, std::span<const int> other_cpus);
   Probes(const Probes&) = delete;
   Probes& operator=(const Probes&) = delete;
@@ -37,7 +37,7 @@ class Probes {
   Reading read();
 
  private:
-  std::vector<std::jthread> stand_ins_;
+  std::vector<std::jthread> own_threads_;
 };
 
 }  // namespace kb

@@ -16,10 +16,11 @@ namespace {
 
 constexpr double kQuietShareOfWidth = 0.95;  // A busy sibling takes a fifth or more.
 
-// A core that is ours has one sharp width. A shared one has lower ones, which a steady neighbour
-// makes sharp too. Returns the highest sharp one, unless several readings were well above it; or 0.
-double sharp_width(std::vector<double> widths) {
-  constexpr double kSharp = 1.02;
+// An unshared core gives a narrow peak in the histogram of widths, and a steady neighbour gives one
+// lower down. Returns the highest such peak; 0 if there is none, or several readings lie well
+// above.
+double peak_width(std::vector<double> widths) {
+  constexpr double kPeakSpan = 1.02;
   constexpr double kNearby = 1.12;
   constexpr int64_t kLeastCount = 6;
   constexpr int64_t kContrast = 3;
@@ -30,7 +31,7 @@ double sharp_width(std::vector<double> widths) {
   };
   for (auto top = widths.rbegin(); top != widths.rend(); ++top) {
     if (count(*top * kNearby, HUGE_VAL) > kMostAbove) break;
-    const int64_t peak = count(*top / kSharp, *top);
+    const int64_t peak = count(*top / kPeakSpan, *top);
     const int64_t around = count(*top / kNearby, *top * kNearby) - peak;
     if (peak >= kLeastCount + kContrast * around) return top[peak / 2];
   }
@@ -93,10 +94,10 @@ void QuietStandard::learn_widths(std::span<const Sample> samples) {
     if (recent.size() > kRemembered) recent.pop_front();
   }
   for (auto& [threads, width] : widths_) {
-    const double sharp = sharp_width({width.recent.begin(), width.recent.end()});
+    const double highest = peak_width({width.recent.begin(), width.recent.end()});
     // It never falls, or a long busy spell could become the standard.
-    if (sharp == 0 || sharp < kQuietShareOfWidth * width.quiet) continue;
-    if (kQuietShareOfWidth * sharp > width.quiet) width.quiet = sharp;
+    if (highest == 0 || highest < kQuietShareOfWidth * width.quiet) continue;
+    if (kQuietShareOfWidth * highest > width.quiet) width.quiet = highest;
     width.confirmed = std::time(nullptr);
   }
 }
@@ -111,7 +112,7 @@ void QuietStandard::learn_placement(double core_latency) {
 
 void QuietStandard::find_usual_latency() {
   if (latencies_.empty()) return;
-  // The nearest that is not rare, because cores can be drawn together but not driven apart.
+  // The shortest that is not rare, because cores can be drawn together but not driven apart.
   std::vector<double> seen(latencies_.begin(), latencies_.end());
   std::ranges::sort(seen);
   const double near = seen[seen.size() / 8];
@@ -120,7 +121,7 @@ void QuietStandard::find_usual_latency() {
 }
 
 double QuietStandard::issue_width(int threads) const {
-  // What is quiet for fewer threads is quiet for more.
+  // A thread count without a width of its own takes that of the next lower count.
   double quiet = 0;
   for (const auto& [count, width] : widths_) {
     if (width.quiet > 0 && (count <= threads || quiet == 0)) quiet = width.quiet;

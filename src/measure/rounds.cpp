@@ -9,11 +9,10 @@
 namespace kb {
 namespace {
 
-// Too few processes cannot show the spread between processes, so these errors stand for that of
-// one.
-constexpr double kLoneTimeError = 0.025;
-constexpr double kLoneRatioError = 0.015;
-// Processes can agree more closely than the method is exact.
+// With too few processes to measure the spread between them, each is assumed to have this error.
+constexpr double kTimeErrorOfOneProcess = 0.025;
+constexpr double kRatioErrorOfOneProcess = 0.015;
+// The method's own systematic error, which processes that agree exactly still have.
 constexpr double kLeastError = 0.001;
 
 std::vector<Rounds> without(std::span<const Rounds> contestants,
@@ -61,8 +60,8 @@ KeptSamples quiet_rounds(std::span<const Rounds> contestants, const QuietStandar
   return kept;
 }
 
-// Enough processes are worth a little lost time, but not much.
-std::vector<Rounds> least_broken_rounds(std::span<const Rounds> contestants) {
+// Accepts a little more lost time if that keeps enough processes.
+std::vector<Rounds> least_interrupted_rounds(std::span<const Rounds> contestants) {
   constexpr double kLittle = 4 * kMostLostShare;
   const size_t enough = std::min<size_t>(kFewestProcesses, contestants.front().size());
   for (double share = kMostLostShare;; share *= 2) {
@@ -85,7 +84,7 @@ double unusual_latency(std::span<const Rounds> contestants, const QuietStandard&
   return median_core_latency(moved);
 }
 
-void gauge_losses(KeptSamples& kept, const QuietStandard& standard) {
+void estimate_losses(KeptSamples& kept, const QuietStandard& standard) {
   constexpr double kMostLostWidth = 0.7;  // A sibling takes at most half.
   std::vector<double> widths_lost;
   double lost_share = 0;
@@ -116,8 +115,7 @@ double error_of_mean(const std::vector<double>& values) {
   return values.size() > 1 ? standard_deviation(values) / std::sqrt(values.size()) : 0;
 }
 
-// With the highest and lowest `trimmed` moved to the nearest of the rest; and the mean of that
-// rest.
+// The rounds' medians with `trimmed` at each end winsorised, and their trimmed mean.
 std::pair<std::vector<double>, double> winsorised_medians(const Rounds& rounds, size_t trimmed) {
   std::vector<double> medians;
   for (const std::vector<Sample>& round : rounds) medians.push_back(median(log_times(round)));
@@ -129,7 +127,7 @@ std::pair<std::vector<double>, double> winsorised_medians(const Rounds& rounds, 
 }
 
 // Yuen's paired test for trimmed means, so that one odd process does not decide.
-Estimate estimate(const Rounds& numerator, const Rounds& denominator, double lone_error) {
+Estimate estimate(const Rounds& numerator, const Rounds& denominator, double error_of_one_process) {
   const size_t count = numerator.size();
   const size_t trimmed = count / 8;
   auto [differences, above] = winsorised_medians(numerator, trimmed);
@@ -144,7 +142,8 @@ Estimate estimate(const Rounds& numerator, const Rounds& denominator, double lon
   const double spread = count > 1 ? error_of_mean(differences)
                                   : std::hypot(error_of_mean(log_times(numerator.front())),
                                                error_of_mean(log_times(denominator.front())));
-  return Estimate{above - below}.widened(std::hypot(spread, lone_error / std::sqrt(rest)));
+  return Estimate{above - below}.widened(
+      std::hypot(spread, error_of_one_process / std::sqrt(rest)));
 }
 
 }  // namespace
@@ -170,11 +169,11 @@ KeptSamples keep_samples(std::span<const Rounds> contestants, const QuietStandar
     }
   }
   if (kept.rounds.empty() || kept.rounds.front().empty()) {
-    kept.rounds = choice.keep == every_one ? std::vector(contestants.begin(), contestants.end())
-                                           : least_broken_rounds(contestants);
+    kept.rounds = choice.keep == everything ? std::vector(contestants.begin(), contestants.end())
+                                            : least_interrupted_rounds(contestants);
     kept.slow_turns.assign(contestants.size(), {});
   }
-  gauge_losses(kept, standard);
+  estimate_losses(kept, standard);
   if (choice.keep != quiet && kept.time_lost == 0) kept.clean_rounds = std::ssize(kept.rounds[0]);
   return kept;
 }
@@ -188,11 +187,11 @@ std::vector<Sample> all_samples(const Rounds& rounds) {
 }
 
 Estimate estimate_time(const Rounds& rounds) {
-  return estimate(rounds, Rounds(rounds.size(), {{.seconds = 1}}), kLoneTimeError);
+  return estimate(rounds, Rounds(rounds.size(), {{.seconds = 1}}), kTimeErrorOfOneProcess);
 }
 
 Estimate estimate_ratio(const Rounds& numerator, const Rounds& denominator) {
-  return estimate(numerator, denominator, kLoneRatioError);
+  return estimate(numerator, denominator, kRatioErrorOfOneProcess);
 }
 
 Estimate estimate_cycles(const Rounds& rounds, Rounds control) {

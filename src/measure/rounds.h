@@ -16,7 +16,7 @@ inline constexpr int64_t kQuietSamplesPerRound = 3;
 struct KeptSamples {
   std::vector<Rounds> rounds;         // By contestant.
   std::vector<SlowTurns> slow_turns;  // Likewise.
-  int64_t clean_rounds = 0;  // Those that had all that was sought, and not just the next best.
+  int64_t clean_rounds = 0;           // Those that met the choice in full, with no fallback.
   double width_lost = 0;  // The logarithm of how much slower the probes were than on quiet cores.
   double time_lost = 0;   // The same for lost time.
 
@@ -25,9 +25,9 @@ struct KeptSamples {
 
 struct SampleChoice {
   enum class Keep {
-    quiet,      // Failing that, unbroken.
-    unbroken,   // Those that lost no time; failing that, the least.
-    every_one,  // As the user asked for a fixed count.
+    quiet,          // Failing that, uninterrupted.
+    uninterrupted,  // Those that lost no time; failing that, the least.
+    everything,     // As the user asked for a fixed count.
   };
   Keep keep = Keep::quiet;
   bool has_control = false;    // As the last contestant.

@@ -11,7 +11,7 @@ namespace {
 constexpr double kShortestSample = 0.2e-3;  // Short enough to fit between a sibling's busy spells.
 constexpr double kShortestTurn = 1e-3;
 constexpr double kLongestBatch = 0.02;  // Of a quick backend's calls, beside a slow one's one call.
-constexpr double kTooLongToWaste = 0.5;
+constexpr double kLongCallSeconds = 0.5;
 constexpr int64_t kLeastTurns = 3;
 
 }  // namespace
@@ -56,7 +56,7 @@ void Sampler::observe(Calls calls) {
   // The quickest, because a first call may load code and any call may be interrupted.
   if (calls.total_seconds < quickest_.total_seconds) quickest_ = calls;
   if (rounds_ > 0 || !is_limited_) return;
-  // What a first call takes beyond a later one may not come again, as a compiler's work is cached.
+  // A first call's extra time may not recur, as compiled code is cached.
   const double shortest_round =
       start_seconds_ - first_.total_seconds + kLeastTurns * quickest_.total_seconds;
   // Short calls differ most between processes, and so are worth more of them.
@@ -65,14 +65,14 @@ void Sampler::observe(Calls calls) {
                                  : kFewestProcesses * shortest_round > most_seconds;
 }
 
-// The last call included, where it counts.
+// Including the last checked call, if that counts as a sample.
 int64_t Sampler::planned_turns() const {
   if (effort_.samples) {
     const int rounds_left = one_process_ ? 1 : kFewestProcesses - rounds_;
     return (*effort_.samples - samples_) / rounds_left;
   }
   const double call = quickest_.slowest_seconds;
-  if (call > kTooLongToWaste) return call > 8 * kTooLongToWaste ? 1 : 2;  // And the first call.
+  if (call > kLongCallSeconds) return call > 8 * kLongCallSeconds ? 1 : 2;  // And the first call.
   if (!one_process_ && call > kNeedsNoWarmUp) return 2;
   // The more a process costs to start, the more it is worth sampling.
   constexpr double kShareOfStart = 0.35;
@@ -88,21 +88,21 @@ int64_t Sampler::planned_turns() const {
 bool Sampler::wants_turn() const { return turns_ < planned_turns() - (last_calls_count() ? 1 : 0); }
 
 bool Sampler::record_turn(Calls calls, double lost_share) {
-  constexpr double kBadlyLost = 0.1;
+  constexpr double kLostShareToRepeat = 0.1;
   observe(calls);
   const bool is_replaced =
-      !seeks_quiet() && lost_share > kBadlyLost && replaced_turns_ < planned_turns();
+      !seeks_quiet() && lost_share > kLostShareToRepeat && replaced_turns_ < planned_turns();
   ++(is_replaced ? replaced_turns_ : turns_);
   return !is_replaced;
 }
 
 bool Sampler::wants_extra_turn(int64_t quiet_samples, double quiet_seconds) const {
-  constexpr double kPatienceSeconds = 0.03;  // For each backend.
+  constexpr double kLeastWaitSeconds = 0.03;  // For each backend.
   const bool has_enough = quiet_samples >= kQuietSamplesPerRound && quiet_seconds > kShortestTurn;
-  const double patience =
-      std::max({backends_ * kPatienceSeconds, std::min(start_seconds_, effort_.usual_seconds / 4),
+  const double wait_seconds =
+      std::max({backends_ * kLeastWaitSeconds, std::min(start_seconds_, effort_.usual_seconds / 4),
                 12 * quickest_.total_seconds});
-  return seeks_quiet() && !has_enough && clock_() - turns_start_ < patience;
+  return seeks_quiet() && !has_enough && clock_() - turns_start_ < wait_seconds;
 }
 
 bool Sampler::last_calls_count() const {
@@ -110,7 +110,7 @@ bool Sampler::last_calls_count() const {
 }
 
 bool Sampler::first_calls_count(Calls last) const {
-  return last_calls_count() && last.shortest_seconds > kTooLongToWaste &&
+  return last_calls_count() && last.shortest_seconds > kLongCallSeconds &&
          first_.total_seconds < 1.1 * last.total_seconds;
 }
 

@@ -13,14 +13,14 @@ inline constexpr double kNeedsNoWarmUp = 0.05;
 // A longer call outlasts most quiet spells, so probes at its ends cannot vouch for it.
 inline constexpr double kLongestQuietCall = 4e-3;
 
-inline constexpr int kEnoughRounds = 6;  // For an interval to rest on.
+inline constexpr int kEnoughRounds = 6;  // For a reliable interval.
 
 // How hard to try on one problem.
 struct Effort {
   int least_rounds;  // Of fresh processes, if there is to be more than one.
   int most_rounds;
-  double usual_seconds;  // For each backend: the time to spend on an interval that is not settled,
-  double most_seconds;   // and the time beyond which one process must do.
+  double usual_seconds;  // For each backend, while the interval is still wide.
+  double most_seconds;   // For each backend. If several processes would exceed it, one is used.
   std::optional<int64_t> samples;  // Exactly so many, whatever they take.
 };
 
@@ -44,7 +44,7 @@ class Sampler {
   void do_without_probes() { has_probes_ = false; }
   void seek_both_speeds() { seeks_both_speeds_ = true; }  // See slow_turns.h.
   bool has_fixed_count() const { return effort_.samples.has_value(); }
-  void lift_limits();  // For rounds beyond those that it wants.
+  void lift_limits();  // Before rounds beyond those that wants_round() asks for.
 
   double sample_seconds() const;
   double turn_seconds() const;
@@ -63,7 +63,7 @@ class Sampler {
   bool first_calls_count(Calls last) const;
   void end_round();
   bool wants_round(int64_t clean_rounds, double noise_percent) const;
-  bool has_time_left() const;  // For rounds beyond those.
+  bool has_time_left() const;  // For such further rounds.
 
  private:
   void observe(Calls calls);

@@ -21,7 +21,7 @@ void Timer::settle_threads() {
   has_fixed_pair_ = pin_threads(helpers, cpus_) || cpus_.size() == 2;
 
   std::vector<Path> folders = threads_of_descendants();
-  bool is_out_of_reach = !folders.empty() || (had_company_ && helpers.empty());
+  bool is_out_of_reach = !folders.empty() || (used_other_threads_ && helpers.empty());
   folders.push_back(folder_of_thread(gettid()));
   std::vector<std::pair<double, pid_t>> by_work;
   for (const pid_t helper : helpers) {
@@ -49,8 +49,8 @@ double Timer::run(int64_t calls) {
 Sample Timer::time_calls(int64_t calls, Probes::Reading& reading) {
   if (!watch_) return {.seconds = run(calls) / static_cast<double>(calls), .calls = calls};
   watch_->begin(call_seconds_ * static_cast<double>(calls) > kLongestQuietCall);
-  constexpr int64_t kAffordsLeadIn = 8;
-  if (calls >= kAffordsLeadIn) run(1);  // The threads are still returning from the probes.
+  constexpr int64_t kLeastCallsForLeadIn = 8;
+  if (calls >= kLeastCallsForLeadIn) run(1);  // The threads are still returning from the probes.
   const double elapsed = run(calls);
   const Probes::Reading before = std::exchange(reading, read_probes());
   const LostTimeWatch::Loss loss = watch_->end();
@@ -58,7 +58,7 @@ Sample Timer::time_calls(int64_t calls, Probes::Reading& reading) {
   const double lost = shares_cpus_ ? loss.paused_seconds
                                    : std::max({loss.seconds, reading.lost_seconds,
                                                std::isinf(before.lost_seconds) ? elapsed : 0});
-  // A pause that lies outside the calls is longer than they are.
+  // A pause that is longer than the calls must have been outside them.
   const double paused = loss.paused_seconds < elapsed ? loss.paused_seconds : 0;
   const double seconds = elapsed - paused;
   call_seconds_ = seconds / static_cast<double>(calls);
@@ -78,8 +78,8 @@ Sample Timer::time_one_call() {
   const double own_before = cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
   Probes::Reading reading = read_probes();
   const Sample sample = time_calls(1, reading);
-  had_company_ = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - all_before >
-                 1.3 * (cpu_seconds(CLOCK_THREAD_CPUTIME_ID) - own_before);
+  used_other_threads_ = cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - all_before >
+                        1.3 * (cpu_seconds(CLOCK_THREAD_CPUTIME_ID) - own_before);
   return sample;
 }
 

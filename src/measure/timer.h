@@ -34,13 +34,14 @@ class Timer {
 
   Run run_;
   std::span<const int> cpus_;
-  bool shares_cpus_;  // Its threads take them from each other, so a wait is no disturbance.
+  bool shares_cpus_;  // It has more threads than CPUs, so waiting for one is no disturbance.
   std::optional<LostTimeWatch> watch_;
   std::optional<Probes> probes_;
   double call_seconds_ = 0;
   bool has_fixed_pair_ = false;  // Of CPUs, between which the probes time a round trip.
   bool is_warm_ = false;
-  bool had_company_ = false;  // In a call, threads other than the calling one did much of the work.
+  bool used_other_threads_ =
+      false;  // In a call, threads other than the calling one did much of the work.
 };
 
 }  // namespace kb

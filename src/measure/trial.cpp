@@ -101,14 +101,14 @@ Trial::Trial(const Problem& problem, const Context& context) : context_(context)
 void Trial::visit() {
   Need most = Need::nothing;
   for (Contest& contest : contests_) {
-    const Assessment last = play_rounds(contest);
+    const Assessment last = run_rounds(contest);
     if (&contest == &contests_.front()) has_quiet_samples_ = last.baseline_has_quiet_samples;
     most = std::max(most, last.need);
   }
   need_ = most;  // Not before: an interruption leaves a round half played.
 }
 
-Trial::Assessment Trial::play_rounds(Contest& contest) const {
+Trial::Assessment Trial::run_rounds(Contest& contest) const {
   constexpr double kVisitSeconds = 0.06;
   Sampler& sampler = contest.sampler;
   const double end = sampler.seconds_spent() + kVisitSeconds;
@@ -120,7 +120,7 @@ Trial::Assessment Trial::play_rounds(Contest& contest) const {
                          (now.need != Need::nothing && sampler.seconds_spent() < end);
     if (!goes_on) return now;
     if (now.need == Need::verdict) sampler.lift_limits();
-    contest.play_round(context_.settings, context_.workers, context_.standard);
+    contest.run_round(context_.settings, context_.workers, context_.standard);
   }
 }
 

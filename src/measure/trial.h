@@ -37,7 +37,7 @@ class Trial {
     bool baseline_has_quiet_samples = false;
   };
 
-  Assessment play_rounds(Contest& contest) const;  // Those of one visit.
+  Assessment run_rounds(Contest& contest) const;  // Those of one visit.
   Assessment assess(const Contest& contest) const;
   Need further_need(const Sampler& sampler, const KeptSamples& kept,
                     const std::vector<Measurement>& measurements) const;

@@ -29,7 +29,7 @@ class RunOutput {
 
   const Path& path() const { return path_; }  // Empty for stdout.
   const std::vector<ResultRow>& resumed_rows() const { return resumed_rows_; }
-  const std::vector<std::string>& notices() const { return notices_; }  // To tell at the start.
+  const std::vector<std::string>& notices() const { return notices_; }  // To show at the start.
   // How to go on if the run stops now; empty if there is nothing to resume.
   std::string resume_advice() const;
 

@@ -11,7 +11,7 @@
 namespace kb {
 namespace {
 
-// Also Unicode's line breaks, and its controls that turn the rest of a line around.
+// Also Unicode's line breaks, and its controls that reverse the direction of text.
 bool is_control(uint32_t code) {
   return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
          (code >= 0x2066 && code <= 0x2069);

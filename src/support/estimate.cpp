@@ -11,7 +11,7 @@
 namespace kb {
 namespace {
 
-// A fixed error is no estimate, and has no freedom to run out of.
+// A fixed error is not estimated from samples, so its degrees of freedom are unlimited.
 constexpr double kFullFreedom = 100;
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 namespace kb {
 
-// Fewer cannot show the spread between processes, and get a fixed error in its place.
+// Fewer processes cannot show the spread between processes, so a fixed error is assumed.
 inline constexpr int kFewestProcesses = 4;
 
 // The logarithm of a time or of a ratio of times, and how well it is known.
@@ -24,10 +24,10 @@ struct Estimate {
   Estimate operator+(const Estimate& other) const { return *this - -other; }
   Estimate operator-() const { return {-value, error, freedom}; }
   Estimate operator/(double divisor) const { return {value / divisor, error / divisor, freedom}; }
-  // With a further standard error that no number of samples would show.
+  // Adds a systematic error, which no number of samples would show.
   Estimate widened(double systematic_error) const;
 
-  // How far the truth lies on one side with probability `tail`.
+  // The distance to the one-sided confidence bound at the significance level `tail`.
   double margin(double tail = 0.025) const;
   // The point estimate of the time or ratio itself, and its bounds.
   double point() const;

@@ -36,7 +36,8 @@ std::optional<Verdict> find_verdict(std::string_view name);
 // The one rule of significance. Slower, faster, same or inconclusive, for one of `rows` changes in
 // time that are judged together.
 Verdict judge_change(const Estimate& change, double threshold_percent, int64_t rows);
-// Worth measuring again: probably beyond the threshold, or possibly over a point beyond it.
+// Worth measuring again: the estimate exceeds the threshold, or its interval does so by more than
+// one percentage point.
 bool may_be_slower(const Estimate& change, double threshold_percent);
 
 }  // namespace kb

@@ -75,12 +75,12 @@ void pair_with_baseline(const std::vector<Suspect*>& suspects, const SweepPart& 
     Suspect& suspect = suspect_behind(row, suspects);
     const ResultRow& baseline = *suspect.rows.old_row;
     const std::optional<Estimate> speedup = row.speedup_estimate();
-    // A copy may fail to stand in, as when the loader prefers the installed library.
+    // The copy may not be what ran, as when the loader prefers the installed library.
     if (has_failed(suspect, row) || !speedup || !row.verdict ||
         kept.code_hash != baseline.code_hash) {
       continue;
     }
-    // A copy that has slowed as well, as by loading a newer library in turn, clears nothing.
+    // A copy that has slowed as well, as by loading a newer system library, proves nothing.
     if (row.verdict != Verdict::slower &&
         change_between(baseline, kept).judged.percent() > part.threshold_percent()) {
       continue;

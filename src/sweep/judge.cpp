@@ -21,9 +21,9 @@ Kind kind_of(const Suspect& suspect) {
   if (verdict == Verdict::slower) return Kind::slower;
   if (verdict != Verdict::inconclusive || change.percent() <= threshold) return Kind::cleared;
   // A noisy baseline would otherwise put the same unchanged code in every night's mail.
-  const bool is_no_news =
+  const bool is_within_noise =
       !suspect.code_changed && change.low_percent() <= 0 && change.percent() <= 2 * threshold;
-  return is_no_news ? Kind::cleared : Kind::unresolved;
+  return is_within_noise ? Kind::cleared : Kind::unresolved;
 }
 
 Finding finding_about(const Suspect& suspect, const RunRecord& record) {

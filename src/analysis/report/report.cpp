@@ -37,25 +37,25 @@ const Trend::Point* last_change(const Trend& trend) {
 std::string trend_caption(const Timeline& timeline, const Trend& trend) {
   const Trend::Point& latest = trend.points.back();
   const size_t details = std::min(trend.identity.find(" ("), trend.identity.size());
-  std::string news = element("span", "steady");
+  std::string state = element("span", "steady");
   if (is_failure(latest.row->status)) {
-    news = element("span", fmt::format("× {} in its latest run", name_of(latest.row->status)),
-                   "class=failed");
+    state = element("span", fmt::format("× {} in its latest run", name_of(latest.row->status)),
+                    "class=failed");
   } else if (const auto& replaced = timeline.runs.back().record.replaced;
              replaced.contains(trend.identity)) {
-    news = element("span",
-                   escaped("replaced by a new default in run " + replaced.at(trend.identity).run));
+    state = element("span",
+                    escaped("replaced by a new default in run " + replaced.at(trend.identity).run));
   } else if (const Trend::Point* const change = last_change(trend)) {
     const double percent = change->change_percent.value_or(0);
-    news = element("span",
-                   escaped(fmt::format("{} {:+.1f}% since {}", percent > 0 ? "▲" : "▼", percent,
-                                       run_label(timeline.runs[change->run]))),
-                   percent > 0 ? "class=slower" : "class=faster");
+    state = element("span",
+                    escaped(fmt::format("{} {:+.1f}% since {}", percent > 0 ? "▲" : "▼", percent,
+                                        run_label(timeline.runs[change->run]))),
+                    percent > 0 ? "class=slower" : "class=faster");
   }
   const std::string_view rest =
       std::string_view(trend.identity).substr(std::min(details + 2, trend.identity.size()));
   return element("code", escaped(trend.identity.substr(0, details))) + ' ' +
-         element("small", escaped(rest.substr(0, rest.size() - 1))) + ' ' + news;
+         element("small", escaped(rest.substr(0, rest.size() - 1))) + ' ' + state;
 }
 
 // Failing rows come first, then those that changed last.

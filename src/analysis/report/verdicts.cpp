@@ -28,11 +28,11 @@ std::string verdict_on(const Timeline& timeline) {
   const StoredRun& run = timeline.runs.back();
   std::map<Verdict, int64_t> counts;
   std::set<std::string> baselines;
-  std::vector<std::pair<std::string, Judgement>> news;
+  std::vector<std::pair<std::string, Judgement>> changed;
   for (const auto& [identity, judgement] : run.record.judgements) {
     ++counts[judgement.verdict];
     baselines.insert(judgement.baseline);
-    if (judgement.verdict != Verdict::same) news.emplace_back(identity, judgement);
+    if (judgement.verdict != Verdict::same) changed.emplace_back(identity, judgement);
   }
   std::vector<std::string> tally;
   if (const auto failing = std::ssize(run.record.failing_since); failing > 0) {
@@ -58,7 +58,7 @@ std::string verdict_on(const Timeline& timeline) {
   }
   if (sentences.empty()) return "";
 
-  std::ranges::stable_sort(news, {}, [](const auto& one) {
+  std::ranges::stable_sort(changed, {}, [](const auto& one) {
     return std::pair(one.second.verdict, -one.second.change.value);
   });
   HtmlTable table({{"verdict"},
@@ -67,7 +67,7 @@ std::string verdict_on(const Timeline& timeline) {
                    {"threshold", "number"},
                    {"evidence", "prose"},
                    {"first seen", "code"}});
-  for (const auto& [identity, judgement] : news) {
+  for (const auto& [identity, judgement] : changed) {
     const auto since = run.record.slower_since.find(identity);
     const std::string verdict(name_of(judgement.verdict));
     table.add({verdict, identity, change_text(judgement.change),
@@ -75,7 +75,7 @@ std::string verdict_on(const Timeline& timeline) {
                since != run.record.slower_since.end() ? since->second : ""},
               "class=" + verdict);
   }
-  return element("p", escaped(join(sentences, " "))) + (news.empty() ? "" : table.markup());
+  return element("p", escaped(join(sentences, " "))) + (changed.empty() ? "" : table.markup());
 }
 
 }  // namespace
