@@ -81,6 +81,16 @@ std::string unknown_features(const BackendSpec& spec, const Problem& problem, Ca
   return join(unknown, " or ");
 }
 
+// Names the cause, so that the user knows whether another build would help.
+std::string refusal(const BackendSpec& spec, const std::string& unknown) {
+  if (spec.executable.empty()) return fmt::format("{} does not support {}", spec.name, unknown);
+  // Every worker that declares features declares --cache weights.
+  if (spec.features.empty()) {
+    return fmt::format("{} is an older build, which does not know {}", spec.executable, unknown);
+  }
+  return fmt::format("{} in the build {} does not support {}", spec.name, spec.executable, unknown);
+}
+
 // Replaces a reply that may have come from other code than was loaded.
 Reply of_loaded_code(const BackendSpec& spec, const Request& request, Reply reply) {
   // Even after a failure: a library that is overwritten in place crashes the process that uses it.
@@ -112,11 +122,7 @@ Worker::Worker(const BackendSpec& spec, BackendSetup setup)
 Reply Worker::ask(Request request, std::string_view activity, double timeout_seconds) {
   if (request.kind == Request::Kind::prepare) {
     const std::string unknown = unknown_features(spec_, request.problems.at(0), setup_.cache);
-    if (!unknown.empty()) {
-      return {Status::unsupported,
-              fmt::format("{} does not support {}",
-                          spec_.executable.empty() ? spec_.label : spec_.executable, unknown)};
-    }
+    if (!unknown.empty()) return {Status::unsupported, refusal(spec_, unknown)};
   }
   request.backend = spec_.name;
   request.setup = setup_;

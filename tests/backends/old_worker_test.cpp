@@ -27,6 +27,26 @@ TEST_F(OldWorker, IsMeasuredBesideANewOne) {
   }
 }
 
+TEST_F(OldWorker, IsNeverAskedForWhatItCannotKnow) {
+  std::map<std::string, std::string> problems = kOneProblemForEachFeature;
+  problems["--cache weights"] = "--dtype f32 --shape 64x48x32 --cache weights";
+  for (const auto& [feature, words] : problems) {
+    const Rows result = measure(fmt::format("{} --backend native:exe={}", words, kOldWorker));
+    ASSERT_EQ(result.rows.size(), 1) << result.err;
+    EXPECT_EQ(result.rows[0].at("status"), "unsupported");
+    EXPECT_THAT(result.rows[0].at("note"),
+                testing::EndsWith("is an older build, which does not know " + feature));
+  }
+}
+
+TEST_F(OldWorker, GoesOnWithThePlainProblemsOfARun) {
+  const Rows result =
+      measure(fmt::format("--dtype u8 f32 --shape 64x48x32 --backend native:exe={}", kOldWorker));
+  EXPECT_EQ(result.exit_code, 0) << result.err;
+  EXPECT_EQ(result.rows.at(0).at("status"), "unsupported");
+  EXPECT_EQ(result.rows.at(1).at("status"), "ok");
+}
+
 TEST_F(OldWorker, IsNotTakenToLoadTheOnednnThatWasNamed) {
   expect_refusal(fmt::format("--backend onednn:lib=./libdnnl.so.3,exe={}", kOldWorker),
                  "that build has no lib= for onednn");
