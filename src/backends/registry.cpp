@@ -16,8 +16,9 @@ std::span<const BackendKind> backend_kinds() {
   static const std::vector<BackendKind> kinds = {
       {"native", "our own kernels", "isa kernel relu3 pow", "host_cpu", make_native,
        /*operand_copies=*/1, /*must_read_in_bounds=*/true},
-      {"onednn", "oneDNN's matmul primitive", "lib", "host_cpu", make_onednn},
-      {"cblas", "OpenBLAS, BLIS, MKL or any CBLAS library", "lib routine", "host_cpu", make_cblas},
+      {"onednn", "oneDNN's matmul primitive", "lib loop transpose", "host_cpu", make_onednn},
+      {"cblas", "OpenBLAS, BLIS, MKL, AOCL or any CBLAS library", "lib routine loop transpose",
+       "host_cpu", make_cblas},
       {"plugin", "your own kernel, in a shared object", "lib options", "host_cpu", make_plugin,
        /*operand_copies=*/1, /*must_read_in_bounds=*/true},
       {"compiled", "C++ compiled for each problem", "cxx flags flag_file source relu3 pow",

@@ -6,7 +6,8 @@ if(has_cuda)
   file(STRINGS ${CUDA_INCLUDE_DIR}/cublas_api.h major REGEX "define CUBLAS_VER_MAJOR")
   string(REGEX MATCH "[0-9]+" major "${major}")
   set(folder ${PROJECT_BINARY_DIR}/mock_cuda)
-  add_library(mock_cuda MODULE mock_cuda/mock_cuda.cpp)
+  add_library(mock_cuda MODULE mock_cuda/mock_cuda.cpp
+    ${PROJECT_SOURCE_DIR}/src/formats/format.cpp)
   set_target_properties(mock_cuda PROPERTIES
     OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${folder})
   target_compile_options(mock_cuda PRIVATE -Og)

@@ -21,13 +21,14 @@ class ColumnMajorBlas : public HostGemm {
     const auto [first, second, result] = column_major(problem_);
     const int m = result.rows, n = result.columns,
               k = first.transposed ? first.rows : first.columns;
-    const int lda = first.rows, ldb = second.rows;
-    const float one = 1, zero = 0;
+    const int lda = first.leading_dimension, ldb = second.leading_dimension,
+              ldc = result.leading_dimension;
+    const float alpha = problem_.alpha, beta = problem_.beta;
     for (int64_t i = 0; i < problem_.batch; ++i) {
-      sgemm_(first.transposed ? "T" : "N", second.transposed ? "T" : "N", &m, &n, &k, &one,
-             static_cast<const float*>(operands.b) + i * first.elements(), &lda,
-             static_cast<const float*>(operands.a) + i * second.elements(), &ldb, &zero,
-             static_cast<float*>(operands.c) + i * result.elements(), &m, 1, 1);
+      sgemm_(first.transposed ? "T" : "N", second.transposed ? "T" : "N", &m, &n, &k, &alpha,
+             static_cast<const float*>(operands.b) + i * first.batch_stride, &lda,
+             static_cast<const float*>(operands.a) + i * second.batch_stride, &ldb, &beta,
+             static_cast<float*>(operands.c) + i * result.batch_stride, &ldc, 1, 1);
     }
   }
 
@@ -39,17 +40,20 @@ TEST(ColumnMajor, GivesTheRowMajorProductOnARealBlas) {
   const std::string blas = installed_library("openblas");
   if (blas.empty()) GTEST_SKIP() << "openblas is not installed";
   auto* const sgemm = Library({blas}, "no BLAS").require<ColumnMajorBlas::Sgemm>("sgemm_");
-  for (const Problem& problem : awkward_problems(Dtype::f32)) {
+  for (const Problem& problem : problems_with_features(Dtype::f32)) {
+    if (!problem.groups.empty()) continue;
     ColumnMajorBlas gemm(sgemm, problem);
     EXPECT_TRUE(computes(gemm, problem));
   }
 }
 
-TEST(ColumnMajor, ABatchIsOnlyAsAlignedAsItsStride) {
-  EXPECT_EQ(batch_alignment({3, 5}, Dtype::f16, 1), 256);
-  EXPECT_EQ(batch_alignment({3, 5}, Dtype::f16, 2), 2);
-  EXPECT_EQ(batch_alignment({12, 6}, Dtype::f32, 2), 32);
-  EXPECT_EQ(batch_alignment({64, 64}, Dtype::i8, 2), 256);
+TEST(ColumnMajor, BatchesAndGroupsAreOnlyAsAlignedAsTheirOffsets) {
+  using testing::FieldsAre;
+  EXPECT_THAT(alignments_of({3, 5, 8}), FieldsAre(256, 256, 256));
+  EXPECT_THAT(alignments_of({3, 5, 8, 2}), FieldsAre(32, 32, 4));
+  EXPECT_THAT(alignments_of({.m = 3, .n = 5, .k = 8, .batch = 2, .a = {.broadcast = true}}),
+              FieldsAre(256, 32, 4));
+  EXPECT_THAT(alignments_of({6, 4, 8, 1, {4, 0, 2}}), FieldsAre(128, 256, 64));
 }
 
 TEST_F(BackendTest, CudaWithoutADeviceSaysSo) {
@@ -89,6 +93,39 @@ TEST_F(MockCudaTest, EveryTypeLayoutAndResultModeIsRight) {
       14);
 }
 
+TEST_F(MockCudaTest, EveryFeatureIsRight) {
+  const std::string all = " --lda +3 --ldb +1 --ldc +2 --alpha -3 --beta 2 --weights packed ";
+  const Rows grouped = on_mock("--shape 2+0+3x7x9:TN --shape 2+0+3x7x9 --dtype f16 i8 f64" + all);
+  expect_ok(grouped, 6);
+  EXPECT_THAT(grouped.rows.at(0).at("note"), HasSubstr("a loop over the groups"));
+  EXPECT_THAT(grouped.rows.at(0).at("note"), HasSubstr("unpacked"));
+  EXPECT_THAT(grouped.rows.at(2).at("note"), Not(HasSubstr("unpacked")));
+  for (const char* operand : {"a", "b"}) {
+    expect_ok(on_mock(fmt::format("--shape 5x7x9:TN --shape 5x7x9 --dtype f32 i8 --batch_count 3 "
+                                  "--broadcast {0} --weights_in {0} --cache weights{1}",
+                                  operand, all)),
+              4);
+  }
+  // Here the library itself can add to C, in place.
+  const Rows direct =
+      on_mock("--shape 3x16x16 --ldc +16 --beta 1 --dtype i8 f8e4m3 --raw_accumulators");
+  expect_ok(direct, 2);
+  for (const CsvRecord& row : direct.rows) EXPECT_THAT(row.at("note"), Not(HasSubstr("our")));
+}
+
+TEST_F(MockCudaTest, Fp8KeepsToNvidiasRules) {
+  const std::string shapes = "--shape 5x7x9:TN --shape 3x16x32 --alpha 0.5 --dtype f8e4m3";
+  expect_ok(on_mock(shapes), 2);
+  expect_ok(on_mock(shapes + " --raw_accumulators"), 2);
+  const Rows refused = on_mock("--shape 3x16x16 --beta 1 --dtype f8e4m3 f8e5m2 f8e4m3fnuz u8");
+  const char* const reasons[] = {"cannot add to an fp8 C", "in only one operand",
+                                 "has no f8e4m3fnuz", "has no u8"};
+  for (const int row : {0, 1, 2, 3}) {
+    EXPECT_EQ(refused.rows.at(row).at("status"), "unsupported");
+    EXPECT_THAT(refused.rows.at(row).at("note"), HasSubstr(reasons[row]));
+  }
+}
+
 TEST_F(MockCudaTest, ReportsTheDevicesTimeAndFacts) {
   const Rows result =
       on_mock("--shape 8x8x8 --dtype f32 i8 --backend cublaslt --backend cublaslt:algo=best");
@@ -104,7 +141,7 @@ TEST_F(MockCudaTest, ReportsTheDevicesTimeAndFacts) {
               testing::AllOf(HasSubstr("Mock GPU"), HasSubstr("1500 MHz")));
 }
 
-TEST_F(MockCudaTest, TheBoundAdmitsSumsCutTowardsZeroAndLabelledTf32) {
+TEST_F(MockCudaTest, TheBoundAdmitsAccumulatorsCutTowardsZeroAndLabelledTf32) {
   expect_ok(on_mock("--shape 6x6x30000 --dtype f16 --raw_accumulators"), 1);
   const Rows result = on_mock(
       "--shape 30x30x1 --shape 30x30x40 --shape 6x6x9000 --dtype f32 --backend cublaslt:tf32=yes");

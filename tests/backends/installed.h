@@ -12,6 +12,7 @@ namespace kb {
 // product's loader, so that a fault there fails a test and does not skip it.
 inline std::string installed_library(const std::string& name) {
   const std::map<std::string, std::string> peers = {{"mkl", "python/lib/libmkl_rt.so.3"},
+                                                    {"aocl", "python/lib/libaocl.so"},
                                                     {"onednn_3_2", "python/lib/libdnnl.so.3"},
                                                     {"onednn_3", "conda/lib/libdnnl.so.3"}};
   const auto if_there = [](const Path& file) { return exists(file) ? file.string() : ""; };

@@ -1,6 +1,6 @@
 #include "backend_test.h"
 #include "backends/common/compiler.h"
-#include "backends/iree/iree_module.h"
+#include "backends/iree/iree_target.h"
 
 namespace kb {
 namespace {

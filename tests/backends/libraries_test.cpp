@@ -1,6 +1,5 @@
 #include "backend_test.h"
 #include "backends/cblas/cblas.h"
-#include "backends/common/narrow.h"
 #include "backends/onednn/onednn.h"
 #include "installed.h"
 #include "reference.h"
@@ -11,6 +10,8 @@ namespace {
 
 using testing::ThrowsMessage;
 
+bool has_level(const char* isa) { return std::ranges::count(detected_isa_levels(), isa) > 0; }
+
 struct LibraryCase {
   std::string name;
   Dtype dtype;
@@ -18,19 +19,26 @@ struct LibraryCase {
   bool is_onednn() const { return name.starts_with("onednn"); }
   // Some builds have the type on some CPUs only.
   bool may_decline() const {
+    if (name == "aocl" && is_integer(dtype)) return !has_level("avx512vnni");
+    if (is_fp8(dtype)) return is_onednn();
     if (dtype != Dtype::f16 && dtype != Dtype::bf16) return false;
-    const bool has_avx512 = std::ranges::count(detected_isa_levels(), "avx512") > 0;
-    return name != "mkl" && !(is_onednn() && dtype == Dtype::bf16 && has_avx512);
+    return name != "mkl" && name != "aocl" &&
+           !(is_onednn() && dtype == Dtype::bf16 && has_level("avx512"));
   }
 };
 
 class LibraryTest : public testing::TestWithParam<LibraryCase> {
  protected:
   void SetUp() override {
-    const std::string file = installed_library(GetParam().name);
-    if (file.empty()) GTEST_SKIP() << GetParam().name << " is not installed";
-    backend_ = (GetParam().is_onednn() ? make_onednn
-                                       : make_cblas)({.keys = {{"lib", file}}, .threads = 2});
+    if (installed_library(GetParam().name).empty()) {
+      GTEST_SKIP() << GetParam().name << " is not installed";
+    }
+    backend_ = make({});
+  }
+
+  static std::unique_ptr<Backend> make(std::map<std::string, std::string> keys, int threads = 2) {
+    keys["lib"] = installed_library(GetParam().name);
+    return (GetParam().is_onednn() ? make_onednn : make_cblas)({.keys = keys, .threads = threads});
   }
 
   bool declines_the_type() {
@@ -55,6 +63,21 @@ TEST_P(LibraryTest, AgreesWithAPlainLoop) {
   }
 }
 
+TEST_P(LibraryTest, AgreesOnEveryFeature) {
+  if (declines_the_type()) return;
+  const auto alone = make({}, 1);
+  const auto other_way = make({{"loop", "parallel"}, {"transpose", "no"}});
+  std::vector<Problem> problems;
+  std::ranges::sample(problems_with_features(GetParam().dtype), std::back_inserter(problems), 60,
+                      std::mt19937(static_cast<int>(GetParam().dtype)));
+  for (const Problem& problem : problems) {
+    EXPECT_TRUE(computes(*alone, problem));
+    if (problem.a.constant || problem.batch > 1 || !problem.groups.empty()) {
+      EXPECT_TRUE(computes(*other_way, problem));
+    }
+  }
+}
+
 TEST_P(LibraryTest, FusesEpiloguesOrDeclines) {
   const Dtype dtype = GetParam().dtype;
   if (!GetParam().is_onednn() || declines_the_type()) {
@@ -66,19 +89,26 @@ TEST_P(LibraryTest, FusesEpiloguesOrDeclines) {
                                   : std::vector{"bias+relu", "gelu+bias", "bias+pow=1.3"}) {
     EXPECT_TRUE(computes(*backend_, with_epilogue(dtype, epilogue)));
     EXPECT_TRUE(computes(*backend_, with_epilogue(dtype, epilogue, 3)));
+    Problem scaled = with_epilogue(dtype, epilogue);
+    scaled.alpha = 2, scaled.beta = -1, scaled.a.constant = true, scaled.weights_in = Input::a;
+    EXPECT_TRUE(computes(*backend_, scaled));
   }
 }
 
 std::vector<LibraryCase> library_cases() {
-  std::vector<LibraryCase> cases = {{"openblas", Dtype::f32},  {"openblas", Dtype::f64},
-                                    {"openblas", Dtype::bf16}, {"openblas64", Dtype::f32},
-                                    {"blis", Dtype::f32},      {"blis", Dtype::f64},
-                                    {"mkl", Dtype::f64}};
+  std::vector<LibraryCase> cases = {
+      {"openblas", Dtype::f32},    {"openblas", Dtype::f64},   {"openblas", Dtype::bf16},
+      {"openblas64", Dtype::f32},  {"blis", Dtype::f32},       {"blis", Dtype::f64},
+      {"mkl", Dtype::f64},         {"mkl", Dtype::f8e4m3},     {"mkl", Dtype::f8e5m2},
+      {"onednn_3", Dtype::f8e4m3}, {"onednn_3", Dtype::f8e5m2}};
   // Where all run in one process, the first to load a libstdc++ must be the one with the newest.
   for (const char* name : {"onednn_3", "onednn_3_2", "onednn", "mkl"}) {
-    for (const Dtype dtype : {Dtype::f32, Dtype::bf16, Dtype::f16, Dtype::i8}) {
+    for (const Dtype dtype : {Dtype::f32, Dtype::bf16, Dtype::f16, Dtype::i8, Dtype::u8}) {
       cases.push_back({name, dtype});
     }
+  }
+  for (const Dtype dtype : {Dtype::f32, Dtype::f64, Dtype::bf16, Dtype::i8, Dtype::u8}) {
+    cases.push_back({"aocl", dtype});
   }
   return cases;
 }
@@ -173,34 +203,6 @@ TEST(Cblas, SaysWhyALibraryIsOfNoUse) {
   EXPECT_THAT(load("nosuchblas"), ThrowsMessage<Error>(HasSubstr("cannot find the CBLAS library")));
   EXPECT_THAT(load("libm.so.6"), ThrowsMessage<Error>(HasSubstr("does not export cblas_sgemm")));
   EXPECT_THAT(load(SOURCE_DIR "/CMakeLists.txt"), ThrowsMessage<Error>(HasSubstr("invalid ELF")));
-}
-
-TEST(Narrowing, RoundsEveryTieToEvenOnAnyNumberOfThreads) {
-  for (const Dtype dtype : {Dtype::f16, Dtype::bf16}) {
-    const auto widen = dtype == Dtype::f16 ? f32_from_f16 : f32_from_bf16;
-    const auto narrow_one = dtype == Dtype::f16 ? f16_from_f32 : bf16_from_f32;
-    std::vector<float> values;
-    std::vector<uint16_t> expected;
-    for (uint16_t bits = 0; std::isfinite(widen(bits + 1)); ++bits) {
-      const float tie = widen(bits) + (widen(bits + 1) - widen(bits)) / 2;
-      values.insert(values.end(),
-                    {-widen(bits), std::nextafter(tie, 0.0F), tie, std::nextafter(tie, INFINITY)});
-      for (const int result : {bits | 0x8000, +bits, bits + bits % 2, bits + 1}) {
-        expected.push_back(result);
-      }
-    }
-    for (size_t i = 0; i < values.size(); ++i) ASSERT_EQ(narrow_one(values[i]), expected[i]);
-    for (const int threads : {1, 3}) {
-      std::vector<uint16_t> results(values.size());
-      narrow(values.data(), results.data(), dtype, values.size(), threads);
-      EXPECT_TRUE(results == expected) << name_of(dtype);
-    }
-    EXPECT_EQ(widen(narrow_one(3.4e38F)), INFINITY);
-    EXPECT_TRUE(std::isnan(widen(narrow_one(f32_with_bits(0x7f800001)))));
-  }
-  EXPECT_EQ(f32_from_f16(0x3c00), 1);
-  EXPECT_EQ(f32_from_f16(0x7bff), 65504);
-  EXPECT_EQ(f32_from_f16(0x8001), -0x1p-24);
 }
 
 }  // namespace

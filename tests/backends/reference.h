@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "backends/backend.h"
-#include "gemm/epilogue/half.h"
 
 // A plain triple loop on unstructured data, apart from the product's own checker.
 namespace kb {
@@ -33,83 +32,88 @@ inline long double exact_function(EpilogueStep::Kind kind, long double x, double
                     127.0F);
 }
 
-class TestArray {
+// An operand, whose padding is NaN or -1.
+class TestMatrices {
  public:
-  TestArray(Dtype dtype, int64_t count)
-      : dtype_(dtype), count_(count), lines_(count * size_of(dtype) / 64 + 1) {
-    std::memset(data(), 0xff, lines_.size() * 64);
+  explicit TestMatrices(const View& view) : view_(view), memory_(view.bytes()) {
+    std::memset(data(), view.format.type >= Dtype::f8e4m3fnuz ? 0x80 : 0xff, view.bytes());
   }
-  void* data() { return lines_.data(); }
+  void* data() const { return memory_.data(); }
+  std::string bytes() const { return {memory_.data<char>(), size_t(view_.bytes())}; }
 
-  // Floats from -1 to 1, integers from -limit up to limit.
-  void randomise(std::mt19937& random, int limit = 128) {
-    for (int64_t i = 0; i < count_; ++i) {
-      const double value = std::uniform_real_distribution(-1.0, 1.0)(random);
-      if (dtype_ == Dtype::f16) at<uint16_t>(i) = f16_from_f32(value);
-      if (dtype_ == Dtype::bf16) at<uint16_t>(i) = bf16_from_f32(value);
-      if (dtype_ == Dtype::i8) at<int8_t>(i) = std::floor(value * limit);
-      if (dtype_ == Dtype::i32) at<int32_t>(i) = std::floor(value * limit);
-      if (dtype_ == Dtype::f32) at<float>(i) = value;
-      if (dtype_ == Dtype::f64) at<double>(i) = value;
+  void for_each(const auto& visit) const {
+    for (int64_t matrix = 0; matrix < view_.matrices; ++matrix) {
+      for (int64_t i = 0; i < view_.rows; ++i) {
+        for (int64_t j = 0; j < view_.columns; ++j) visit(view_.index(matrix, i, j));
+      }
     }
   }
 
-  double operator[](int64_t i) {
-    if (dtype_ == Dtype::f16) return f32_from_f16(at<uint16_t>(i));
-    if (dtype_ == Dtype::bf16) return f32_from_bf16(at<uint16_t>(i));
-    if (dtype_ == Dtype::i8) return at<int8_t>(i);
-    if (dtype_ == Dtype::i32) return at<int32_t>(i);
-    return dtype_ == Dtype::f32 ? at<float>(i) : at<double>(i);
+  // Floats from -1 to 1, integers from -limit up to limit, which for u8 wraps around.
+  void randomise(std::mt19937& random, int limit = 128) const {
+    for_each([&](int64_t index) {
+      const double value = std::uniform_real_distribution(-1.0, 1.0)(random);
+      view_.format.encode(is_integer(view_.format.type) ? std::floor(value * limit) : value, data(),
+                          index);
+    });
+  }
+
+  double at(int64_t matrix, int64_t row, int64_t column) const {
+    return view_.format.decode(data(), view_.index(matrix, row, column));
   }
 
  private:
-  struct alignas(64) Line {
-    char bytes[64];
-  };
-  template <class T>
-  T& at(int64_t i) {
-    return static_cast<T*>(data())[i];
-  }
-
-  Dtype dtype_;
-  int64_t count_;
-  std::vector<Line> lines_;
+  View view_;
+  Buffer memory_;
 };
 
+// Twice, with other values, so that weights which are not packed anew show.
 inline testing::AssertionResult computes(Gemm& gemm, const Problem& p) {
   std::mt19937 random(p.m * 31 + p.n);
-  TestArray a(p.dtype(), p.batch * p.m * p.k), b(p.dtype(), p.batch * p.k * p.n);
-  TestArray c(p.result(), p.batch * p.m * p.n), bias(p.accumulator(), p.n);
-  a.randomise(random);
-  b.randomise(random, gemm.facts.narrow_b ? 64 : 128);
-  bias.randomise(random, 20000);
-  const Operands operands = {a.data(), b.data(), c.data(), bias.data()};
-  gemm.load({&operands, 1});
-  gemm.run(2);
-  gemm.fetch();
+  const TestMatrices a(p.a_view()), b(p.b_view()), bias({p.accumulator(), 1, p.n});
+  const Dtype result = p.result();
+  const double bound = is_integer(result)     ? 0
+                       : result == Dtype::f32 ? 3e-5
+                       : result == Dtype::f64 ? 1e-12
+                                              : std::exp2(-facts_of(result).layout.fraction_bits);
+  for (int round = 0; round < 2; ++round) {
+    const TestMatrices c(p.c_view()), before(p.c_view());
+    a.randomise(random);
+    b.randomise(random, gemm.facts.narrow_b ? 64 : 128);
+    bias.randomise(random, 20000);
+    if (p.beta != 0) c.randomise(random);
+    std::memcpy(before.data(), c.data(), p.c_view().bytes());
+    const Operands operands = {a.data(), b.data(), c.data(), bias.data()};
+    if (p.has_constant_weights()) gemm.load_weights({&operands, 1});
+    gemm.load({&operands, 1});
+    gemm.run(p.beta == 0 ? 2 : 1);
+    gemm.fetch();
 
-  const double bound = p.result() == Dtype::bf16  ? 0x1p-7
-                       : p.result() == Dtype::f16 ? 0x1p-10
-                       : p.result() == Dtype::f32 ? 3e-5
-                       : p.result() == Dtype::f64 ? 1e-12
-                                                  : 0;
-  for (int64_t index = 0; index < p.batch * p.m * p.n; ++index) {
-    const int64_t item = index / (p.m * p.n), i = index / p.n % p.m, j = index % p.n;
-    long double x = 0;
-    for (int64_t l = 0; l < p.k; ++l) {
-      x += static_cast<long double>(
-               a[item * p.m * p.k + (p.a.transposed ? l * p.m + i : i * p.k + l)]) *
-           b[item * p.k * p.n + (p.b.transposed ? j * p.k + l : l * p.n + j)];
-    }
-    for (const EpilogueStep& step : p.epilogue) {
-      x = exact_function(step.kind, x, p.parameter_of(step), bias[j]);
-    }
-    if (p.result() == Dtype::i8) x = static_cast<int8_t>(static_cast<int32_t>(x));
-    if (!(std::abs(c[index] - x) <= bound * std::max(1.0L, std::abs(x)))) {
+    const auto failure = [&] {
       return testing::AssertionFailure()
-             << p.name() << " to " << name_of(p.result()) << " by " << gemm.facts.kernel
-             << ": element " << index << " is " << c[index] << ", not " << static_cast<double>(x);
+             << p.name() << " to " << name_of(result) << " by " << gemm.facts.kernel << ": ";
+    };
+    for (int64_t index = 0; index < p.batch * p.m * p.n; ++index) {
+      const int64_t item = index / (p.m * p.n), i = index / p.n % p.m, j = index % p.n;
+      int64_t group = 0;
+      for (int64_t end = 0; !p.groups.empty() && (end += p.groups[group]) <= i;) ++group;
+      long double x = 0;
+      for (int64_t l = 0; l < p.k; ++l) x += 1.0L * a.at(item, i, l) * b.at(item + group, l, j);
+      x = p.alpha * x + (p.beta != 0 ? p.beta * before.at(item, i, j) : 0);
+      for (const EpilogueStep& step : p.epilogue) {
+        x = exact_function(step.kind, x, p.parameter_of(step), bias.at(0, 0, j));
+      }
+      if (is_integer(result)) x = p.c.format.nearest(x);
+      if (!(std::abs(c.at(item, i, j) - x) <= bound * std::max(1.0L, std::abs(x)))) {
+        return failure() << "element " << index << " is " << c.at(item, i, j) << ", not "
+                         << static_cast<double>(x);
+      }
     }
+    c.for_each([&](int64_t index) {
+      p.c.format.encode(0, c.data(), index);
+      p.c.format.encode(0, before.data(), index);
+    });
+    if (c.bytes() != before.bytes()) return failure() << "the padding of C was written";
   }
   return testing::AssertionSuccess();
 }
@@ -135,6 +139,35 @@ inline std::vector<Problem> awkward_problems(Dtype dtype) {
       problems.push_back(problem);
       problem.c.format = accumulator_of(dtype);
       if (problem.result() != dtype) problems.push_back(problem);
+    }
+  }
+  return problems;
+}
+
+// Each feature alone, and then all that go together, on each of awkward_problems().
+inline std::vector<Problem> problems_with_features(Dtype dtype) {
+  const std::function<void(Problem&)> features[] = {
+      [](Problem& p) { p.a.padding = 3, p.b.padding = 1, p.c.padding = 2; },
+      [](Problem& p) { p.alpha = -3, p.beta = 2; },
+      [](Problem& p) { p.input(p.weights_in).constant = true; },
+      [](Problem& p) {
+        if (p.batch > 1) p.input(p.batch == 3 ? Input::b : Input::a).broadcast = true;
+        if (p.batch == 1 && p.m > 1 && p.weights_in == Input::b) {
+          p.groups = {1, 0, p.m - 3, 1, 1, 0};
+        }
+      }};
+  std::vector<Problem> problems;
+  for (const Problem& plain : awkward_problems(dtype)) {
+    for (const Input weights : {Input::b, Input::a}) {
+      Problem all = plain;
+      all.weights_in = weights;
+      for (const Problem start = all; const auto& add : features) {
+        Problem one = start;
+        add(one);
+        add(all);
+        if (one != start && (weights == Input::b || one.a.constant)) problems.push_back(one);
+      }
+      problems.push_back(all);
     }
   }
   return problems;

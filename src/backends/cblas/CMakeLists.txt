@@ -1,1 +1,1 @@
-add_backend_sources(blas_library.cpp cblas.cpp routines.cpp)
+add_backend_sources(aocl.cpp blas_library.cpp cblas.cpp mkl.cpp routines.cpp)

@@ -88,7 +88,9 @@ void BlasLibrary::adopt_openblas(const std::string& config) {
 }
 
 void BlasLibrary::adopt_blis(const std::string& version) {
-  name_ = "BLIS " + version;
+  const bool is_aocl = version.starts_with("AOCL-BLAS ");  // AMD's fork, with a date of building.
+  name_ = is_aocl ? "AOCL-BLAS " + word_after(version, "AOCL-BLAS") : "BLIS " + version;
+  if (is_aocl) build_ = version;
   auto* const initialise = find<void()>("bli_init");
   auto* const arch = find<int()>("bli_arch_query_id");
   auto* const arch_name = find<const char*(int)>("bli_arch_string");

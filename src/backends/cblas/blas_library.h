@@ -25,6 +25,7 @@ class BlasLibrary {
 
   const std::string& name() const { return name_; }        // "OpenBLAS 0.3.21"
   const std::string& kernels() const { return kernels_; }  // Its choice for this CPU, if it tells.
+  bool is_mkl() const { return name_.starts_with("MKL"); }
   BackendFacts describe() const;  // With the thread count that it reports, where it does.
 
   bool has_thread_control() const { return set_threads_ != nullptr; }

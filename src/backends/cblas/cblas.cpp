@@ -1,117 +1,119 @@
 #include "backends/cblas/cblas.h"
 
-#include <omp.h>
+#include <mutex>
 
-#include "backends/cblas/routines.h"
+#include "backends/cblas/aocl.h"
+#include "backends/cblas/mkl.h"
 #include "backends/common/keys.h"
-#include "backends/common/narrow.h"
-#include "backends/common/working_memory.h"
-#include "support/text.h"
+#include "backends/common/product_loop.h"
+#include "machine/machine.h"
+#include "runtime/team.h"
 
 namespace kb {
 namespace {
-
-// Whole products per thread beat threads within each product, unless some would stand idle.
-bool spreads_well(int64_t batch, int threads) {
-  return threads > 1 && (batch % threads == 0 || batch >= 8 * threads);
-}
-
-class CblasGemm : public HostGemm {
- public:
-  CblasGemm(const BlasLibrary& library, const Problem& problem, BlasRoutine routine, int threads)
-      : problem_(problem),
-        routine_(std::move(routine)),
-        products_(routine_.whole_batch ? 1 : problem.batch),
-        team_(library.has_thread_control() && spreads_well(products_, threads) ? threads : 1),
-        pass_threads_(team_ == 1 && library.shares_openmp() ? threads : 1) {
-    library.set_threads(threads / team_);
-    if (team_ > 1) {
-#pragma omp parallel num_threads(team_)
-#pragma omp critical
-      library.set_threads(1);
-    }
-
-    std::vector<std::string> notes;
-    const bool narrows = routine_.result != problem.result();
-    for (int thread = 0; thread < team_; ++thread) {
-      shifted_.push_back(working_memory(routine_.unsigned_a ? problem.m * problem.k : 0));
-      sums_.push_back(
-          working_memory(narrows ? problem.m * problem.n * size_of(routine_.result) : 0));
-    }
-    if (routine_.unsigned_a) notes.emplace_back("includes our pass over A from i8 to u8");
-    if (narrows) notes.push_back(narrowing_note(problem.result()));
-    if (team_ > 1) notes.emplace_back("our threads share out the batch");
-    if (library.kernels() == "generic") {
-      notes.push_back(library.name() + " has no kernels for this CPU");
-    }
-    facts.note = join(notes, "; ");
-    facts.kernel = routine_.symbol + (library.kernels().empty() ? "" : ":" + library.kernels());
-    facts.narrow_b = routine_.narrow_b;
-  }
-
- private:
-  void call(const Operands& operands) override {
-    if (team_ == 1) {
-      for (int64_t index = 0; index < products_; ++index) multiply(operands, index, 0);
-      return;
-    }
-#pragma omp parallel for num_threads(team_) schedule(static)
-    for (int64_t index = 0; index < products_; ++index) {
-      multiply(operands, index, omp_get_thread_num());
-    }
-  }
-
-  void multiply(const Operands& operands, int64_t index, int thread) const {
-    const Problem& p = problem_;
-    const auto* a =
-        static_cast<const std::byte*>(operands.a) + index * p.m * p.k * size_of(p.dtype());
-    const auto* b =
-        static_cast<const std::byte*>(operands.b) + index * p.k * p.n * size_of(p.dtype());
-    auto* const c = static_cast<std::byte*>(operands.c) + index * p.m * p.n * size_of(p.result());
-    if (routine_.unsigned_a) {
-      shift_to_unsigned(a, shifted_[thread].data(), p.m * p.k, pass_threads_);
-      a = shifted_[thread].data();
-    }
-    std::byte* const sums = sums_[thread].data();
-    routine_.call(a, b, sums != nullptr ? sums : c);
-    if (sums != nullptr) narrow(sums, c, p.result(), p.m * p.n, pass_threads_);
-  }
-
-  Problem problem_;
-  BlasRoutine routine_;
-  int64_t products_;  // Calls of the routine for the whole batch,
-  int team_;          // and our threads that make them.
-  int pass_threads_;
-  std::vector<Buffer> shifted_, sums_;  // One for each of the team.
-};
 
 class CblasBackend : public Backend {
  public:
   explicit CblasBackend(const BackendSetup& setup)
       : library_(setup.key("lib")),
         threads_(setup.threads),
-        gemm_only_(key_choice(setup, "routine", {"best", "gemm"}) == "gemm") {}
+        cache_(setup.cache),
+        routine_(key_choice(setup, "routine", {"best", "gemm", "lpgemm"})),
+        loop_(setup),
+        transpose_(setup) {}
 
   BackendFacts describe() override {
     library_.set_threads(threads_);
-    if (library_.name().starts_with(
-            "MKL")) {  // Its first call loads its kernels, from other files.
+    if (library_.is_mkl()) {  // Its first call loads its kernels, from other files.
       float values[3] = {};
-      choose_routine(library_, Problem(), /*gemm_only=*/true)
-          .call(&values[0], &values[1], &values[2]);
+      find_gemm(library_, Problem()).value().call({&values[0], &values[1], &values[2]}, nullptr);
     }
-    return library_.describe();
+    BackendFacts facts = library_.describe();
+    if (library_.is_mkl()) facts.details["kernels"] = mkl_kernels(facts.libraries);
+    facts.features = {feature::kPackedWeights,
+                      feature::kLeadingDimensions,
+                      feature::kAlphaAndBeta,
+                      feature::kBroadcast,
+                      feature::kGroups,
+                      feature::kU8,
+                      feature::kFp8};
+    return facts;
   }
 
   std::unique_ptr<Gemm> prepare(const Problem& problem) override {
-    return std::make_unique<CblasGemm>(library_, problem,
-                                       choose_routine(library_, problem, gemm_only_), threads_);
+    if (!problem.epilogue.empty()) throw Unsupported("CBLAS has no epilogues");
+    Problem p = with_batch_folded(problem);
+    if (p.has_constant_weights()) p.input(p.weights_in).constant = packs(p);
+    Routine routine = for_all_products(p);
+    if (!library_.kernels().empty()) routine.facts.kernel += ":" + library_.kernels();
+    if (library_.kernels() == "generic") {
+      routine.add_note(library_.name() + " has no kernels for this CPU");
+    }
+    return gemm_of(std::move(routine), problem, library_.name());
   }
 
  private:
+  bool transposes(const Problem& p) const {
+    if (has_lpgemm(library_, p.dtype())) return transpose_.favours(p, p.dtype() == Dtype::f32);
+    return transpose_.favours(p) && (p.dtype() != Dtype::i8 || !mkl_int8_saturates(library_));
+  }
+
+  bool packs(const Problem& p) const {
+    if (routine_ == "gemm") return false;
+    if (has_lpgemm(library_, p.dtype())) return p.b.constant || transposes(p);
+    // MKL adds up to 10 MB to a packed matrix, which is too much for thousands of small ones.
+    constexpr double kMostAdded = 0x1p32;
+    const View weights = p.view(p.weights_in);
+    const double plain = weights.format.bytes_of(weights.rows * weights.columns);
+    const double packed = mkl_packed_bytes(library_, p);
+    const double cold_bytes = cache_ == Cache::hot ? 0 : 4.0 * this_machine().last_level_bytes;
+    const double matrices = std::max<double>(weights.matrices, cold_bytes / plain);
+    return packed > 0 && matrices * (packed - plain) <= kMostAdded;
+  }
+
+  Routine for_all_products(const Problem& p) const {
+    library_.set_threads(threads_);
+    if (routine_ != "gemm" && !loop_.is_forced() && !p.has_constant_weights()) {
+      if (FoundRoutine batch = find_strided_batch(library_, p)) return *batch;
+      if (FoundRoutine grouped = find_mkl_grouped(library_, p)) return *grouped;
+    }
+    const int team = library_.has_thread_control() ? loop_.team_for(p) : 1;
+    if (team > 1) {
+      std::mutex one_at_a_time;
+      run_on_team(team, [&](int, int) {
+        const std::scoped_lock lock(one_at_a_time);
+        library_.set_threads(1);
+      });
+    }
+    const int pass_threads = team == 1 && library_.shares_openmp() ? threads_ : 1;
+    return ProductLoop::over(
+        p, team, [&](const Problem& one) { return for_one_product(one, pass_threads); });
+  }
+
+  Routine for_one_product(const Problem& p, int pass_threads) const {
+    const MakeRoutine nearby = [&](const Problem& q) { return for_one_product(q, pass_threads); };
+    if (transposes(p)) return through_transpose(p, pass_threads, nearby);
+    if (FoundRoutine found = find_routine(p, pass_threads)) return *found;
+    if (p.result() != p.accumulator()) return through_accumulators(p, pass_threads, nearby);
+    throw Unsupported("{} has no {} GEMM", library_.name(), name_of(p.dtype()));
+  }
+
+  FoundRoutine find_routine(const Problem& p, int pass_threads) const {
+    FoundRoutine found = find_mkl_int8(library_, p, pass_threads);
+    if (!found && (p.has_constant_weights() || routine_ == "lpgemm"))
+      found = find_lpgemm(library_, p);
+    if (!found && p.has_constant_weights()) return find_mkl_packed_floats(library_, p);
+    if (!found && routine_ != "gemm") found = find_gemv(library_, p);
+    if (!found) found = find_gemm(library_, p);
+    return found ? found : find_lpgemm(library_, p);
+  }
+
   BlasLibrary library_;
   int threads_;
-  bool gemm_only_;
+  Cache cache_;
+  std::string routine_;
+  ProductLoop loop_;
+  TransposeChoice transpose_;
 };
 
 }  // namespace

@@ -16,7 +16,12 @@ namespace kb {
 //
 // TF32 also cuts each operand by up to 2^-10: at worst 2^-9 sum|a||b|, and 2^-9 * 2 sqrt(K) once K
 // is large enough for the signs to mix.
+//
+// In fp8 they keep about 14 bits for 128 products at a time, whose partial result averages 3. A cut
+// of 2^-13 of that at every product, of which two thirds cancel at least, is 2^9 times the
+// allowance.
 inline double tensor_core_error_scale(const Problem& problem, bool tf32 = false) {
+  if (is_fp8(problem.dtype())) return 0x1p9;
   if (size_of(problem.dtype()) != 2 && !tf32) return 1;
   const double root = std::sqrt(static_cast<double>(problem.k));
   return 1 + root / 7 + (tf32 ? std::min(0x1p11, 0x1p14 / root) : 0);

@@ -22,7 +22,7 @@ class CompiledBackend : public Backend {
   }
 
   std::unique_ptr<Gemm> prepare(const Problem& problem) override {
-    const Build build = builder_.build(problem);
+    const Build build = build_or_decline(problem);
     std::unique_ptr<Gemm> gemm = Plugin(KernelBuilder::library_of(build)).prepare(problem, setup_);
     GemmFacts& facts = gemm->facts;
     facts.code_hash = build.hash;
@@ -33,6 +33,26 @@ class CompiledBackend : public Backend {
   }
 
  private:
+  // A source need not compile for a feature that it does not list. A plain build tells its list.
+  Build build_or_decline(const Problem& problem) const try {
+    return builder_.build(problem);
+  } catch (const CompileError&) {
+    if (problem.features().empty()) throw;
+    for (const Dtype dtype : {Dtype::f32, Dtype::i8, Dtype::f16, Dtype::bf16, Dtype::f64}) {
+      Problem plain = Problem{problem.m, problem.n, problem.k, problem.batch}.in_dtype(dtype);
+      plain.a.transposed = problem.a.transposed;
+      plain.b.transposed = problem.b.transposed;
+      try {
+        Plugin(KernelBuilder::library_of(builder_.build(plain)))
+            .require_features(problem.features());
+        break;
+      } catch (const CompileError&) {
+        continue;  // It may be written for another type.
+      }
+    }
+    throw;
+  }
+
   BackendSetup setup_;
   KernelBuilder builder_;
 };

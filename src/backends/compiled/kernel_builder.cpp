@@ -6,6 +6,7 @@
 #include <cctype>
 #include <cstring>
 
+#include "backends/plugin/plugin.h"
 #include "support/embedded.h"
 #include "support/hash.h"
 #include "support/text.h"
@@ -72,6 +73,7 @@ BackendFacts KernelBuilder::describe() {
                       {"version", split(compiler_.version() + "\n?", "\n").front()},
                       {"flags", join(flags_, " ")},
                       {"source", source_.empty() ? "built in" : source_.string()}}};
+  facts.features = Plugin::interface_features();
   if (!source_.empty()) facts.libraries = {source_};
   return facts;
 }
@@ -89,13 +91,37 @@ std::string KernelBuilder::problem_header(const Problem& p) const {
   for (const FusedStep& step : std::span(fused.steps, fused.count)) {
     steps += fmt::format("{{kb::FusedFunction::{}, {}}}, ", name_of(step.function), step.parameter);
   }
-  return fmt::format(
-      "#define KB_M {}L\n#define KB_N {}L\n#define KB_K {}L\n#define KB_BATCH {}L\n"
-      "#define KB_TRANS_A {:d}\n#define KB_TRANS_B {:d}\n#define KB_DTYPE {}\n#define KB_RESULT "
-      "{}\n"
-      "#define KB_EPILOGUE {{{}, {{{}}}}}\n",
-      p.m, p.n, p.k, p.batch, p.a.transposed, p.b.transposed, dtype_constant(p.dtype()),
-      dtype_constant(p.result()), fused.count, steps);
+  std::string header;
+  const auto define = [&](const char* name, const auto& value, const char* suffix = "") {
+    header += fmt::format("#define KB_{} {}{}\n", name, value, suffix);
+  };
+  const View a = p.a_view(), b = p.b_view(), c = p.c_view();
+  for (const auto& [name, size] :
+       std::initializer_list<std::pair<const char*, int64_t>>{{"M", p.m},
+                                                              {"N", p.n},
+                                                              {"K", p.k},
+                                                              {"BATCH", p.batch},
+                                                              {"GROUPS", std::ssize(p.groups)},
+                                                              {"LDA", a.leading_dimension()},
+                                                              {"LDB", b.leading_dimension()},
+                                                              {"LDC", c.leading_dimension()},
+                                                              {"STRIDE_A", a.matrix_stride()},
+                                                              {"STRIDE_B", b.matrix_stride()},
+                                                              {"STRIDE_C", c.matrix_stride()}}) {
+    define(name, size, "L");
+  }
+  define("TRANS_A", int{a.transposed});
+  define("TRANS_B", int{b.transposed});
+  define("DTYPE", dtype_constant(p.dtype()));
+  define("DTYPE_B", dtype_constant(b.format.type));
+  define("RESULT", dtype_constant(p.result()));
+  define("WEIGHTS", p.a.constant   ? "KB_WEIGHTS_IN_A"
+                    : p.b.constant ? "KB_WEIGHTS_IN_B"
+                                   : "KB_WEIGHTS_NONE");
+  define("ALPHA", fmt::format("({:#})", p.alpha));
+  define("BETA", fmt::format("({:#})", p.beta));
+  define("EPILOGUE", fmt::format("{{{}, {{{}}}}}", fused.count, steps));
+  return header;
 }
 
 void KernelBuilder::write_sources(const Problem& problem, const Path& folder) const {

@@ -7,7 +7,8 @@ endif()
 
 add_backend_sources(column_major.cpp)
 if(WITH_CUDA AND NOT BUILD_STATIC AND EXISTS "${CUDA_INCLUDE_DIR}/cuda.h")
-  add_backend_sources(cublaslt.cpp cuda_api.cpp device.cpp device_gemm.cpp lt_matmul.cpp)
+  add_backend_sources(cublaslt.cpp cuda_api.cpp device.cpp device_copies.cpp device_gemm.cpp
+    lt_matmul.cpp)
   target_include_directories(kb_backends SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
   embed_files(kb_backends cuda_kernel_files ${CMAKE_CURRENT_SOURCE_DIR}/kernels.ptx)
   set_property(GLOBAL PROPERTY KB_HAS_CUDA ON)

@@ -2,44 +2,44 @@
 
 #include <numeric>
 
+#include "problems/products.h"
+#include "support/rounding.h"
+
 namespace kb {
-namespace {
-
-// They need multiples of 4, and are fastest on multiples of 16.
-int64_t padded_for_tensor_cores(int64_t size) { return (size + 15) / 16 * 16; }
-
-OperandRuns operand_runs(int64_t rows, int64_t padded_rows, int64_t k, bool k_is_contiguous) {
-  return {rows, padded_rows, k_is_contiguous ? k : 1, k_is_contiguous ? 1 : rows,
-          k_is_contiguous && rows == padded_rows && k == padded_for_tensor_cores(k)};
-}
-
-}  // namespace
 
 ColumnMajorGemm column_major(const Problem& p) {
-  return {.first = p.b.transposed ? ColumnMajorMatrix{p.k, p.n, true}
-                                  : ColumnMajorMatrix{p.n, p.k, false},
-          .second = p.a.transposed ? ColumnMajorMatrix{p.m, p.k, true}
-                                   : ColumnMajorMatrix{p.k, p.m, false},
-          .result = {p.n, p.m, false}};
+  const auto read_by_columns = [](const View& view) {
+    return ColumnMajorMatrix{view.format.type, view.stored_columns(),    view.stored_rows(),
+                             view.transposed,  view.leading_dimension(), view.matrix_stride()};
+  };
+  return {read_by_columns(p.b_view()), read_by_columns(p.a_view()), read_by_columns(p.c_view())};
 }
 
-int64_t batch_alignment(const ColumnMajorMatrix& matrix, Dtype dtype, int64_t batch) {
-  return batch == 1 ? 256 : std::gcd<int64_t>(256, matrix.elements() * size_of(dtype));
+Alignments alignments_of(const Problem& problem) {
+  Alignments all;
+  const Products products(problem);
+  // In a batch, the second product's offsets divide all the others.
+  for (int64_t i = 0; i < (problem.batch > 1 ? 2 : products.size()); ++i) {
+    all = {std::gcd(all.a, products[i].a), std::gcd(all.b, products[i].b),
+           std::gcd(all.c, products[i].c)};
+  }
+  return all;
 }
 
 Problem tensor_core_form(const Problem& problem) {
+  constexpr int64_t kMultiple = 16;  // i8 needs only 4, but is fastest on this.
   Problem form = problem;
-  form.n = padded_for_tensor_cores(problem.n);
-  form.k = padded_for_tensor_cores(problem.k);
+  form.n = round_up(problem.n, kMultiple);
+  form.k = round_up(problem.k, kMultiple);
   form.a.transposed = false;
   form.b.transposed = true;
+  const auto keep_good_padding = [](Operand& operand, bool is_in_form) {
+    if (!is_in_form || operand.padding % kMultiple != 0) operand.padding = 0;
+  };
+  keep_good_padding(form.a, !problem.a.transposed && form.k == problem.k);
+  keep_good_padding(form.b, problem.b.transposed && form.k == problem.k && form.n == problem.n);
+  keep_good_padding(form.c, form.n == problem.n);
   return form;
-}
-
-OperandRuns runs_of_a(const Problem& p) { return operand_runs(p.m, p.m, p.k, !p.a.transposed); }
-
-OperandRuns runs_of_b(const Problem& p) {
-  return operand_runs(p.n, padded_for_tensor_cores(p.n), p.k, p.b.transposed);
 }
 
 }  // namespace kb

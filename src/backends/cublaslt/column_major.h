@@ -7,13 +7,14 @@
 // The layout arithmetic of the cublaslt backend, apart from CUDA so that any machine can test it.
 namespace kb {
 
-// As stored, without padding: the leading dimension is `rows`.
+// As stored. Its steps are in elements.
 struct ColumnMajorMatrix {
+  Dtype type;
   int64_t rows;
   int64_t columns;
   bool transposed;
-
-  int64_t elements() const { return rows * columns; }  // Also the stride within a batch.
+  int64_t leading_dimension;
+  int64_t batch_stride;
 };
 
 // Row-major memory read as column-major is the transpose, and C' = op(B)' op(A)'. So our B is the
@@ -25,21 +26,15 @@ struct ColumnMajorGemm {
 };
 ColumnMajorGemm column_major(const Problem& problem);
 
-// The alignment in bytes, up to 256, that every matrix of a batch has if the first has 256.
-int64_t batch_alignment(const ColumnMajorMatrix& matrix, Dtype dtype, int64_t batch);
-
-// The nearest problem that int8 tensor cores take: layout NT, with N and K rounded up.
-Problem tensor_core_form(const Problem& problem);
-
-// How to read one operand as `rows` runs of K values, to copy it into that form.
-struct OperandRuns {
-  int64_t rows;
-  int64_t padded_rows;
-  int64_t row_stride;
-  int64_t k_stride;
-  bool has_form;  // It needs no copy.
+// The alignment in bytes, up to 256, of all the matrices that the products begin at, if each
+// operand has 256.
+struct Alignments {
+  int64_t a = 256, b = 256, c = 256;
 };
-OperandRuns runs_of_a(const Problem& problem);
-OperandRuns runs_of_b(const Problem& problem);
+Alignments alignments_of(const Problem& problem);
+
+// The nearest problem that tensor cores take in i8 and fp8: layout NT, with N and K rounded up and
+// rows that start at multiples of 16 bytes.
+Problem tensor_core_form(const Problem& problem);
 
 }  // namespace kb

@@ -28,6 +28,13 @@ class CublasltBackend : public Backend {
     facts.details["library"] = cublaslt_library().path();
     facts.details["version"] =
         fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
+    facts.features = {feature::kPackedWeights,
+                      feature::kLeadingDimensions,
+                      feature::kAlphaAndBeta,
+                      feature::kBroadcast,
+                      feature::kGroups,
+                      feature::kU8,
+                      feature::kFp8};
     return facts;
   }
 
@@ -52,13 +59,13 @@ class CublasltBackend : public Backend {
 
   Peaks measure_peaks() override {
     Peaks peaks;
-    for (const Dtype dtype : std::span(kOperandDtypes).first(5)) {
+    for (const Dtype dtype : kOperandDtypes) {
       // On zeros, which draw the least power, the library's best is as near the limit as code gets.
       int64_t side = dtype == Dtype::f64 ? 4096 : 8192;
       while (32 * side * side > device_.memory_bytes()) side /= 2;
       const Problem cube =
           Problem{.m = side, .n = side, .k = side, .b = {.transposed = true}}.in_dtype(
-              dtype, is_integer(dtype));
+              dtype, size_of(dtype) == 1);
       try {
         const std::vector<double> seconds = DeviceGemm(device_, cube, false).time_algorithms(false);
         peaks.operations_per_second[dtype] = cube.operations() / std::ranges::min(seconds);

@@ -82,7 +82,7 @@ Device::Device(const std::string& name) {
   CUmodule module = nullptr;
   KB_CU(cuModuleLoadData, &module, std::string(cuda_kernel_files().front().text).c_str());
   module_.reset(module, KB_CUDA_FUNCTION(cuda_driver, cuModuleUnload));
-  for (const char* kernel : {"pack", "crop", "stream"}) {
+  for (const char* kernel : {"pack", "finish", "stream"}) {
     KB_CU(cuModuleGetFunction, &kernels_[kernel], module, kernel);
   }
 }

@@ -3,13 +3,12 @@
 namespace kb {
 namespace {
 
-constexpr uint64_t kWorkspaceBytes = 32 << 20;  // NVIDIA's advice for Hopper; ample before it.
 constexpr int kMostAlgorithms = 32;
 
 cudaDataType_t cuda_type(Dtype dtype) {
   // In the order of Dtype.
-  constexpr cudaDataType_t kTypes[] = {CUDA_R_16F, CUDA_R_16BF, CUDA_R_8I,
-                                       CUDA_R_32F, CUDA_R_64F,  CUDA_R_32I};
+  constexpr cudaDataType_t kTypes[] = {CUDA_R_16F, CUDA_R_16BF, CUDA_R_8I, CUDA_R_32F,
+                                       CUDA_R_64F, CUDA_R_32I,  CUDA_R_8U, CUDA_R_8F_E4M3};
   return kTypes[static_cast<int>(dtype)];
 }
 
@@ -19,11 +18,10 @@ cublasComputeType_t compute_type(Dtype dtype, bool tf32) {
   return tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
 }
 
-Owned<cublasLtMatrixLayout_t> make_layout(const ColumnMajorMatrix& matrix, Dtype dtype,
-                                          int64_t batch) {
+Owned<cublasLtMatrixLayout_t> make_layout(const ColumnMajorMatrix& matrix, int64_t batch) {
   cublasLtMatrixLayout_t layout = nullptr;
-  KB_LT(cublasLtMatrixLayoutCreate, &layout, cuda_type(dtype), matrix.rows, matrix.columns,
-        matrix.rows);
+  KB_LT(cublasLtMatrixLayoutCreate, &layout, cuda_type(matrix.type), matrix.rows, matrix.columns,
+        matrix.leading_dimension);
   Owned<cublasLtMatrixLayout_t> owned(
       layout, KB_CUDA_FUNCTION(cublaslt_library, cublasLtMatrixLayoutDestroy));
   const auto set = [layout](cublasLtMatrixLayoutAttribute_t attribute, auto value) {
@@ -31,22 +29,29 @@ Owned<cublasLtMatrixLayout_t> make_layout(const ColumnMajorMatrix& matrix, Dtype
   };
   if (batch > 1) {
     set(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, static_cast<int32_t>(batch));
-    set(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, int64_t{matrix.elements()});
+    set(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, matrix.batch_stride);
   }
   return owned;
 }
 
 }  // namespace
 
-LtMatmul::LtMatmul(const Problem& problem, bool tf32)
-    : accumulator_(problem.accumulator()), workspace_(kWorkspaceBytes) {
+LtContext::LtContext() : workspace_(kWorkspaceBytes) {
   cublasLtHandle_t handle = nullptr;
   KB_LT(cublasLtCreate, &handle);
   handle_.reset(handle, KB_CUDA_FUNCTION(cublaslt_library, cublasLtDestroy));
+}
+
+LtMatmul::LtMatmul(const LtContext& context, const Problem& problem, const Alignments& alignments,
+                   bool tf32)
+    : context_(context), has_fp8_result_(is_fp8(problem.result())) {
+  const Format accumulator = problem.accumulator();
+  accumulator.encode(problem.alpha, &alpha_, 0);
+  accumulator.encode(problem.beta, &beta_, 0);
 
   cublasLtMatmulDesc_t operation = nullptr;
   KB_LT(cublasLtMatmulDescCreate, &operation, compute_type(problem.dtype(), tf32),
-        cuda_type(accumulator_));
+        cuda_type(accumulator.type));
   operation_.reset(operation, KB_CUDA_FUNCTION(cublaslt_library, cublasLtMatmulDescDestroy));
   const auto set_transpose = [operation](cublasLtMatmulDescAttributes_t attribute,
                                          bool transposed) {
@@ -56,13 +61,17 @@ LtMatmul::LtMatmul(const Problem& problem, bool tf32)
   const ColumnMajorGemm gemm = column_major(problem);
   set_transpose(CUBLASLT_MATMUL_DESC_TRANSA, gemm.first.transposed);
   set_transpose(CUBLASLT_MATMUL_DESC_TRANSB, gemm.second.transposed);
-  first_ = make_layout(gemm.first, problem.dtype(), problem.batch);
-  second_ = make_layout(gemm.second, problem.dtype(), problem.batch);
-  result_ = make_layout(gemm.result, problem.result(), problem.batch);
-  find_algorithms(problem);
+  first_ = make_layout(gemm.first, problem.batch);
+  second_ = make_layout(gemm.second, problem.batch);
+  result_ = make_layout(gemm.result, problem.batch);
+  // Beside an fp8 result, the matrix that beta multiplies must be described as 16-bit.
+  ColumnMajorMatrix addend = gemm.result;
+  if (has_fp8_result_) addend.type = Dtype::bf16;
+  addend_ = make_layout(addend, problem.batch);
+  find_algorithms(problem, alignments);
 }
 
-void LtMatmul::find_algorithms(const Problem& problem) {
+void LtMatmul::find_algorithms(const Problem& problem, const Alignments& alignments) {
   cublasLtMatmulPreference_t preference = nullptr;
   KB_LT(cublasLtMatmulPreferenceCreate, &preference);
   const Owned<cublasLtMatmulPreference_t> owned(
@@ -70,26 +79,22 @@ void LtMatmul::find_algorithms(const Problem& problem) {
   const auto prefer = [preference](cublasLtMatmulPreferenceAttributes_t attribute, auto value) {
     KB_LT(cublasLtMatmulPreferenceSetAttribute, preference, attribute, &value, sizeof value);
   };
-  prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, kWorkspaceBytes);
-  // The other ways to split K keep partial sums in the result's type.
-  if (problem.result() != accumulator_) {
+  prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, LtContext::kWorkspaceBytes);
+  // The other ways to split K accumulate in the result's type.
+  if (problem.result() != problem.accumulator()) {
     prefer(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
            uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
   }
-  const auto alignment = [&](const ColumnMajorMatrix& matrix, Dtype dtype) {
-    return static_cast<uint32_t>(batch_alignment(matrix, dtype, problem.batch));
-  };
-  const ColumnMajorGemm gemm = column_major(problem);
-  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignment(gemm.first, problem.dtype()));
-  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, alignment(gemm.second, problem.dtype()));
-  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, alignment(gemm.result, problem.result()));
-  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignment(gemm.result, problem.result()));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, static_cast<uint32_t>(alignments.b));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, static_cast<uint32_t>(alignments.a));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, static_cast<uint32_t>(alignments.c));
+  prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, static_cast<uint32_t>(alignments.c));
 
   cublasLtMatmulHeuristicResult_t found[kMostAlgorithms] = {};
   int count = 0;
   const cublasStatus_t status = KB_CUDA_FUNCTION(cublaslt_library, cublasLtMatmulAlgoGetHeuristic)(
-      handle_.get(), operation_.get(), first_.get(), second_.get(), result_.get(), result_.get(),
-      preference, kMostAlgorithms, found, &count);
+      context_.handle(), operation_.get(), first_.get(), second_.get(), addend_.get(),
+      result_.get(), preference, kMostAlgorithms, found, &count);
   if (status == CUBLAS_STATUS_NOT_SUPPORTED) return;
   check_cuda(status, "cublasLtMatmulAlgoGetHeuristic");
   for (const cublasLtMatmulHeuristicResult_t& result : std::span(found, count)) {
@@ -112,18 +117,11 @@ std::string LtMatmul::name_of_algorithm(size_t algorithm) const {
 
 void LtMatmul::queue(size_t algorithm, CUdeviceptr a, CUdeviceptr b, CUdeviceptr c,
                      CUstream stream) const {
-  // Alpha and beta have the accumulator's type. Zero has the same bits in each.
-  static constexpr int32_t kIntegerOne = 1;
-  static constexpr float kFloatOne = 1;
-  static constexpr double kDoubleOne = 1;
-  static constexpr double kZero = 0;
-  const void* one = &kFloatOne;
-  if (accumulator_ == Dtype::i32) one = &kIntegerOne;
-  if (accumulator_ == Dtype::f64) one = &kDoubleOne;
   const auto pointer = [](CUdeviceptr address) { return reinterpret_cast<void*>(address); };
-  KB_LT(cublasLtMatmul, handle_.get(), operation_.get(), one, pointer(b), first_.get(), pointer(a),
-        second_.get(), &kZero, pointer(c), result_.get(), pointer(c), result_.get(),
-        &algorithms_.at(algorithm), pointer(workspace_.address()), kWorkspaceBytes, stream);
+  KB_LT(cublasLtMatmul, context_.handle(), operation_.get(), &alpha_, pointer(b), first_.get(),
+        pointer(a), second_.get(), &beta_, has_fp8_result_ ? nullptr : pointer(c), addend_.get(),
+        pointer(c), result_.get(), &algorithms_.at(algorithm), context_.workspace(),
+        LtContext::kWorkspaceBytes, stream);
 }
 
 }  // namespace kb

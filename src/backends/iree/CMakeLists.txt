@@ -1,2 +1,2 @@
-add_backend_sources(iree.cpp iree_module.cpp iree_runner.cpp)
+add_backend_sources(gemm_mlir.cpp iree.cpp iree_runner.cpp iree_target.cpp)
 embed_files(kb_backends iree_runner_files ${CMAKE_CURRENT_SOURCE_DIR}/runner.py)

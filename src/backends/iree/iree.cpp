@@ -4,9 +4,11 @@
 
 #include "backends/common/build_cache.h"
 #include "backends/common/compiler.h"
+#include "backends/common/product_loop.h"
 #include "backends/common/tensor_cores.h"
-#include "backends/iree/iree_module.h"
+#include "backends/iree/gemm_mlir.h"
 #include "backends/iree/iree_runner.h"
+#include "backends/iree/iree_target.h"
 #include "machine/machine.h"
 #include "support/hash.h"
 #include "support/process.h"
@@ -32,6 +34,17 @@ Path find_iree_program(const BackendSetup& setup, const std::string& key, const 
   if (!found) found = find_program(setup.key(key, name));
   if (!found) throw iree_missing(setup.key(key, name));
   return *found;
+}
+
+// Empty if the problem can be compiled.
+std::string iree_refusal(const Problem& problem) {
+  constexpr int64_t kMostMatmuls = 256;
+  if (!problem.epilogue.empty()) return "the iree backend has no epilogues";
+  if (std::ssize(problem.groups) - std::ranges::count(problem.groups, 0) > kMostMatmuls) {
+    return fmt::format("the iree backend compiles a matmul for each group, and at most {}",
+                       kMostMatmuls);
+  }
+  return "";
 }
 
 class IreeBackend : public Backend {
@@ -60,6 +73,13 @@ class IreeBackend : public Backend {
                         {"library", package->library},
                         {"flags", join(flags_, " ")},
                         {"device", runtime_.device}}};
+    facts.features = {feature::kPackedWeights,
+                      feature::kLeadingDimensions,
+                      feature::kAlphaAndBeta,
+                      feature::kBroadcast,
+                      feature::kGroups,
+                      feature::kU8,
+                      feature::kFp8};
     if (on_cpu()) facts.details["threads"] = std::to_string(cpu_threads());
     return facts;
   }
@@ -67,14 +87,15 @@ class IreeBackend : public Backend {
   void precompile(std::span<const Problem> problems) override {
     compile_each(problems.size(), [&](size_t index) {
       const Problem& problem = problems[index];
-      if (!problem.epilogue.empty()) return;
-      setup_.dump_dir.empty() ? void(build(problem)) : dump(problem);
+      if (!iree_refusal(problem).empty()) return;
+      setup_.dump_dir.empty() ? void(build(as_compiled(problem))) : dump(problem);
     });
   }
 
   std::unique_ptr<Gemm> prepare(const Problem& problem) override {
-    if (!problem.epilogue.empty()) throw Unsupported("the iree backend has no epilogues");
-    const Path folder = build(problem).folder;
+    if (const std::string why = iree_refusal(problem); !why.empty()) throw Unsupported("{}", why);
+    const Problem given = as_compiled(problem);
+    const Path folder = build(given).folder;
     const std::string md5 = read_file(folder / "md5");
     const std::string architecture = read_file(folder / "architecture");
     const std::string compiled = "compiled for " + target_.architecture +
@@ -83,7 +104,7 @@ class IreeBackend : public Backend {
                                       : " as " + architecture + ", the nearest that IREE knows");
     std::unique_ptr<Gemm> gemm;
     try {
-      gemm = start_iree_runner(runtime_, folder / "gemm.vmfb", problem);
+      gemm = start_iree_runner(runtime_, folder / "gemm.vmfb", given);
     } catch (const NoIreeDevice& absent) {
       if (on_cpu()) {
         throw Error("IREE cannot open the device {}: {}", runtime_.device, absent.what());
@@ -93,10 +114,16 @@ class IreeBackend : public Backend {
       throw Unsupported(skip);
     }
     gemm->facts = {.kernel = on_cpu() ? runtime_.device : architecture, .code_hash = md5};
+    std::vector<std::string> notes;
     if (!on_cpu()) {
-      gemm->facts.note = compiled + "; timed on the host, with launch and wait";
+      notes.push_back(compiled + "; timed on the host, with launch and wait");
       gemm->facts.error_scale = tensor_core_error_scale(problem);
     }
+    if (!problem.groups.empty()) notes.emplace_back("a matmul for each group");
+    if (problem.has_constant_weights() && !given.has_constant_weights()) {
+      notes.emplace_back("IREE gets these weights unpacked");
+    }
+    gemm->facts.note = join(notes, "; ");
     return gemm;
   }
 
@@ -107,6 +134,16 @@ class IreeBackend : public Backend {
 
  private:
   bool on_cpu() const { return target_.driver == "local"; }
+
+  Problem as_compiled(const Problem& problem) const {
+    Problem p = with_batch_folded(problem);
+    // Each copy of constant weights needs the module loaded anew, which is too slow for thousands.
+    constexpr int64_t kLeastColdBytes = 256 << 10;
+    if (setup_.cache != Cache::hot && p.view(p.weights_in).bytes() < kLeastColdBytes) {
+      p.input(p.weights_in).constant = false;
+    }
+    return p;
+  }
 
   std::string device_uri() const {
     std::string device = setup_.key("device", setup_.device);
@@ -194,9 +231,10 @@ class IreeBackend : public Backend {
     std::filesystem::remove(folder / "error.txt");
     try {
       compile_in(
-          folder, problem,
+          folder, as_compiled(problem),
           merge_iree_flags(flags_, {"iree-hal-dump-executable-files-to=" + folder.string()}));
-      replace_file(folder / "gemm.vmfb", read_file(build(problem).folder / "gemm.vmfb"));
+      replace_file(folder / "gemm.vmfb",
+                   read_file(build(as_compiled(problem)).folder / "gemm.vmfb"));
     } catch (const CompileError& error) {
       replace_file(folder / "error.txt", error.output);
     }

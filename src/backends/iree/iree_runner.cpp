@@ -8,7 +8,8 @@
 #include <cstring>
 #include <optional>
 
-#include "backends/iree/iree_module.h"
+#include "backends/common/distinct_operands.h"
+#include "backends/iree/gemm_mlir.h"
 #include "support/embedded.h"
 #include "support/process.h"
 #include "support/text.h"
@@ -28,7 +29,13 @@ std::vector<std::string> python_command(const Path& python, std::string_view scr
 class IreeGemm : public Gemm {
  public:
   IreeGemm(const IreeRuntime& runtime, const Path& module, const Problem& problem)
-      : problem_(problem) {
+      : views_{problem.a_view(), problem.b_view(), problem.c_view()} {
+    std::vector<std::string> types;
+    for (const View& view : views_) types.push_back(iree_tensor_type(view));
+    // Those that the function takes as tensors.
+    const std::string inputs =
+        fmt::format("{}{}{}", problem.a.constant ? "" : "a", problem.b.constant ? "" : "b",
+                    iree_reads_c(problem) ? "c" : "");
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
       throw Error("cannot create a socket: {}", std::strerror(errno));
@@ -39,7 +46,7 @@ class IreeGemm : public Gemm {
       const Descriptor inherited(fcntl(far_end.get(), F_DUPFD, Channel::kChildDescriptor + 1));
       std::vector<std::string> command =
           python_command(runtime.python, iree_runner_files().front().text);
-      command.insert(command.end(), {runtime.device, module, join(iree_tensor_types(problem), ","),
+      command.insert(command.end(), {runtime.device, module, join(types, ","), inputs,
                                      std::to_string(inherited.get())});
       command.insert(command.end(), runtime.flags.begin(), runtime.flags.end());
       runner_.emplace(Launch{command, {"OPENBLAS_NUM_THREADS=1"}});  // NumPy's would spin.
@@ -49,9 +56,13 @@ class IreeGemm : public Gemm {
     if (greeting.starts_with(kAbsent)) throw NoIreeDevice("{}", greeting.substr(kAbsent.size()));
   }
 
+  void load_weights(std::span<const Operands> /*copies*/) override { weights_changed_ = true; }
+
   void load(std::span<const Operands> copies) override {
-    copies_.assign(copies.begin(), copies.end());
-    transfer("load", [this](char* bytes, size_t size) {
+    host_ = DistinctOperands(copies);
+    std::string request = fmt::format("load {:d}", std::exchange(weights_changed_, false));
+    for (const auto& [a, b, c] : host_.places) request += fmt::format(" {} {} {}", a, b, c);
+    transfer(request, [this](char* bytes, size_t size) {
       return send(data_.get(), bytes, size, MSG_NOSIGNAL);
     });
   }
@@ -69,16 +80,13 @@ class IreeGemm : public Gemm {
  private:
   // All three matrices go both ways: C carries the checker's poison, and A and B any damage.
   template <class Move>
-  void transfer(std::string_view request, Move move) {
-    runner_->channel().send(fmt::format("{} {}", request, copies_.size()));
-    for (const Operands& copy : copies_) {
-      const std::pair<const void*, int64_t> matrices[] = {{copy.a, problem_.a_view().bytes()},
-                                                          {copy.b, problem_.b_view().bytes()},
-                                                          {copy.c, problem_.c_view().bytes()}};
-      for (const auto& [start, size] : matrices) {
+  void transfer(const std::string& request, Move move) {
+    runner_->channel().send(request);
+    for (size_t operand = 0; operand < views_.size(); ++operand) {
+      const int64_t size = views_[operand].bytes();
+      for (void* const start : host_.matrices[operand]) {
         for (int64_t done = 0; done < size;) {
-          const ssize_t moved =
-              move(static_cast<char*>(const_cast<void*>(start)) + done, size - done);
+          const ssize_t moved = move(static_cast<char*>(start) + done, size - done);
           if (moved == 0 || (moved < 0 && errno != EINTR)) throw failure();
           if (moved > 0) done += moved;
         }
@@ -105,10 +113,11 @@ class IreeGemm : public Gemm {
     return Error("IREE's runtime ended with status {}", status);
   }
 
-  Problem problem_;
+  std::array<View, 3> views_;
   Descriptor data_;
   std::optional<Child> runner_;
-  std::vector<Operands> copies_;
+  DistinctOperands host_;
+  bool weights_changed_ = false;
 };
 
 }  // namespace

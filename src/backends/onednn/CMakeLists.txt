@@ -1,1 +1,1 @@
-add_backend_sources(onednn.cpp onednn_library.cpp)
+add_backend_sources(matmul.cpp onednn.cpp onednn_library.cpp)

@@ -34,13 +34,10 @@ Library load_onednn(const std::string& name) {
   return {files, if_missing};
 }
 
-int onednn_type(Dtype dtype) {
-  constexpr Dtype kFromOne[] = {Dtype::f16, Dtype::bf16, Dtype::f32, Dtype::i32, Dtype::i8};
-  const auto* const found = std::ranges::find(kFromOne, dtype);
-  if (found == std::end(kFromOne)) {
-    throw Unsupported("oneDNN has no {} matmul for CPUs", name_of(dtype));
-  }
-  return 1 + static_cast<int>(found - kFromOne);
+// Of oneDNN's own length.
+std::array<int64_t, 12> onednn_dims(bool batched, int64_t batch, int64_t rows, int64_t columns) {
+  if (batched) return {batch, rows, columns};
+  return {rows, columns};
 }
 
 // Version 2 fills descriptors in the caller's memory. The largest that we use takes 2800 bytes.
@@ -79,15 +76,14 @@ OnednnLibrary::OnednnLibrary(const std::string& name) : library_(load_onednn(nam
   const OnednnVersion& version = *invoke<const OnednnVersion*>("dnnl_version");
   version_ = fmt::format("{}.{}.{}", version.major, version.minor, version.patch);
   is_version_2_ = version.major == 2;
+  has_fp8_ = !is_version_2_ && version.minor >= 4;
   cpu_runtime_ = version.cpu_runtime;
   if (is_version_2_ ? version.minor < 6 : version.major != 3) {
     throw Error("{} is oneDNN {}, and this kernel-bench takes 2.6 to 3.x", library_.path(),
                 version_);
   }
   constexpr int kCpu = 1;
-  constexpr unsigned kInOrder = 1;
   engine_ = create("dnnl_engine_create", "dnnl_engine_destroy", kCpu, size_t{0});
-  stream_ = create("dnnl_stream_create", "dnnl_stream_destroy", engine_.get(), kInOrder);
   set_data_handle_ = library_.require<int(void*, const void*)>("dnnl_memory_set_data_handle");
   execute_ = library_.require<int(void*, void*, int, const Argument*)>("dnnl_primitive_execute");
   wait_ = library_.require<int(void*)>("dnnl_stream_wait");
@@ -127,21 +123,52 @@ void OnednnLibrary::set_threads(int threads) const {
   if (auto* const set = library_.find<void(int)>("omp_set_num_threads")) set(threads);
 }
 
-OnednnLibrary::Handle OnednnLibrary::memory_desc(Sizes sizes, bool batched, Dtype dtype,
-                                                 bool transposed) const {
-  const auto [batch, rows, columns] = sizes;
-  const Sizes strides = {rows * columns, transposed ? 1 : columns, transposed ? rows : 1};
-  const int rank = batched ? 3 : 2;
-  int64_t dims[12] = {}, steps[12] = {};  // Of oneDNN's own length.
-  std::copy(sizes.end() - rank, sizes.end(), dims);
-  std::copy(strides.end() - rank, strides.end(), steps);
+int OnednnLibrary::type_code(Dtype dtype) const {
+  constexpr Dtype kFromOne[] = {Dtype::f16, Dtype::bf16, Dtype::f32,
+                                Dtype::i32, Dtype::i8,   Dtype::u8};
+  const auto* const found = std::ranges::find(kFromOne, dtype);
+  if (found != std::end(kFromOne)) return 1 + static_cast<int>(found - kFromOne);
+  if (has_fp8_ && dtype == Dtype::f8e5m2) return 9;
+  if (has_fp8_ && dtype == Dtype::f8e4m3) return 10;
+  throw Unsupported("oneDNN {} has no {} matmul for CPUs", version_, name_of(dtype));
+}
+
+OnednnLibrary::Handle OnednnLibrary::memory_desc(const View& view, bool batched) const {
+  const auto dims = onednn_dims(batched, view.matrices, view.rows, view.columns);
+  const auto strides = onednn_dims(batched, view.stored_rows() * view.leading_dimension(),
+                                   view.row_stride(), view.column_stride());
+  const int rank = batched ? 3 : 2, type = type_code(view.format.type);
   if (!is_version_2_) {
-    return create("dnnl_memory_desc_create_with_strides", "dnnl_memory_desc_destroy", rank, dims,
-                  onednn_type(dtype), steps);
+    return create("dnnl_memory_desc_create_with_strides", "dnnl_memory_desc_destroy", rank,
+                  dims.data(), type, strides.data());
   }
   Handle desc = descriptor_space();
-  call("dnnl_memory_desc_init_by_strides", desc.get(), rank, dims, onednn_type(dtype), steps);
+  call("dnnl_memory_desc_init_by_strides", desc.get(), rank, dims.data(), type, strides.data());
   return desc;
+}
+
+OnednnLibrary::Handle OnednnLibrary::memory_desc_in_any_layout(const View& view,
+                                                               bool batched) const {
+  constexpr int kAny = 1;
+  const auto dims = onednn_dims(batched, view.matrices, view.rows, view.columns);
+  const int rank = batched ? 3 : 2, type = type_code(view.format.type);
+  if (!is_version_2_) {
+    return create("dnnl_memory_desc_create_with_tag", "dnnl_memory_desc_destroy", rank, dims.data(),
+                  type, kAny);
+  }
+  Handle desc = descriptor_space();
+  call("dnnl_memory_desc_init_by_tag", desc.get(), rank, dims.data(), type, kAny);
+  return desc;
+}
+
+OnednnLibrary::Handle OnednnLibrary::scale_desc() const {
+  const int64_t ones[12] = {1};
+  return create("dnnl_memory_desc_create_with_strides", "dnnl_memory_desc_destroy", /*rank=*/1,
+                ones, type_code(Dtype::f32), ones);
+}
+
+int64_t OnednnLibrary::bytes_of(const Handle& desc) const {
+  return invoke<int64_t>("dnnl_memory_desc_get_size", desc.get());
 }
 
 OnednnLibrary::Handle OnednnLibrary::memory(const Handle& desc, void* data) const {
@@ -166,6 +193,12 @@ void OnednnLibrary::append_eltwise(const Handle& post_ops, Eltwise function, flo
   call(append, post_ops.get(), kInVersion3[index], alpha, beta);
 }
 
+void OnednnLibrary::append_sum(const Handle& post_ops, float beta) const {
+  constexpr int kZeroPoint = 0, kTypeOfC = 0;
+  call(is_version_2_ ? "dnnl_post_ops_append_sum_v3" : "dnnl_post_ops_append_sum", post_ops.get(),
+       beta, kZeroPoint, kTypeOfC);
+}
+
 std::array<int, 2> OnednnLibrary::append_add(const Handle& post_ops,
                                              const Handle& addend_desc) const {
   constexpr int kBinaryAdd = 0x1fff0, kSecondSource = 2;
@@ -176,13 +209,20 @@ std::array<int, 2> OnednnLibrary::append_add(const Handle& post_ops,
 }
 
 OnednnLibrary::Matmul OnednnLibrary::matmul(const Handle& a, const Handle& b, const Handle& bias,
-                                            const Handle& c, const Handle& post_ops) const {
+                                            const Handle& c, float alpha,
+                                            const Handle& post_ops) const {
   constexpr int kUsersScratchpad = 1, kStrict = 0;
   const Handle attributes = create("dnnl_primitive_attr_create", "dnnl_primitive_attr_destroy");
   call("dnnl_primitive_attr_set_scratchpad_mode", attributes.get(), kUsersScratchpad);
   call("dnnl_primitive_attr_set_fpmath_mode", attributes.get(),
        kStrict);  // Variables can lower it.
   call("dnnl_primitive_attr_set_post_ops", attributes.get(), post_ops.get());
+  constexpr int kOneForAll = 0;
+  if (alpha != 1 && is_version_2_) {
+    call("dnnl_primitive_attr_set_output_scales", attributes.get(), int64_t{1}, kOneForAll, &alpha);
+  } else if (alpha != 1) {
+    call("dnnl_primitive_attr_set_scales_mask", attributes.get(), int{kB}, kOneForAll);
+  }
 
   void* created = nullptr;
   int status = 0;
@@ -200,20 +240,39 @@ OnednnLibrary::Matmul OnednnLibrary::matmul(const Handle& a, const Handle& b, co
   check(status, "choice of a matmul");
   const Handle plan = own(created, "dnnl_primitive_desc_destroy");
 
-  constexpr int kQueryImplementation = 8, kQueryScratchpad = 0x88;
+  constexpr int kQueryImplementation = 8, kQueryB = 0x83, kQueryScratchpad = 0x88;
   const char* implementation = nullptr;
   call("dnnl_primitive_desc_query", plan.get(), kQueryImplementation, 0, &implementation);
-  void* const scratchpad =
-      invoke<void*>("dnnl_primitive_desc_query_md", plan.get(), kQueryScratchpad, 0);
+  const auto desc = [&](int query) {
+    return Handle(plan, invoke<void*>("dnnl_primitive_desc_query_md", plan.get(), query, 0));
+  };
   return {create("dnnl_primitive_create", "dnnl_primitive_destroy", plan.get()), implementation,
-          Handle(plan, scratchpad), invoke<size_t>("dnnl_memory_desc_get_size", scratchpad)};
+          desc(kQueryB), desc(kQueryScratchpad)};
 }
 
-void OnednnLibrary::execute(const Matmul& matmul, std::span<const Argument> arguments) const {
-  check(execute_(matmul.primitive.get(), stream_.get(), static_cast<int>(arguments.size()),
-                 arguments.data()),
-        "dnnl_primitive_execute");
-  check(wait_(stream_.get()), "dnnl_stream_wait");
+void OnednnLibrary::reorder(const Handle& from_desc, const void* from, const Handle& to_desc,
+                            void* to) const {
+  // Its cache of primitives makes all but the first of these cheap.
+  const Handle plan =
+      create("dnnl_reorder_primitive_desc_create", "dnnl_primitive_desc_destroy", from_desc.get(),
+             engine_.get(), to_desc.get(), engine_.get(), static_cast<void*>(nullptr));
+  const Handle source = memory(from_desc, const_cast<void*>(from)), target = memory(to_desc, to);
+  const Argument arguments[] = {{kA, source.get()}, {kC, target.get()}};
+  execute(create("dnnl_primitive_create", "dnnl_primitive_destroy", plan.get()), stream(),
+          arguments);
+}
+
+OnednnLibrary::Handle OnednnLibrary::stream() const {
+  constexpr unsigned kInOrder = 1;
+  return create("dnnl_stream_create", "dnnl_stream_destroy", engine_.get(), kInOrder);
+}
+
+void OnednnLibrary::execute(const Handle& primitive, const Handle& stream,
+                            std::span<const Argument> arguments) const {
+  check(
+      execute_(primitive.get(), stream.get(), static_cast<int>(arguments.size()), arguments.data()),
+      "dnnl_primitive_execute");
+  check(wait_(stream.get()), "dnnl_stream_wait");
 }
 
 }  // namespace kb

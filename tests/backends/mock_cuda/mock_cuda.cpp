@@ -1,11 +1,19 @@
 // A stand-in for cuBLASLt on the CPU, built into one library with that for the driver. It is
-// column-major, as the real one is, and takes i8 only as the real one's tensor cores do.
+// column-major, as the real one is, and takes i8 and fp8 only as the real one's tensor cores do.
 #include <cublasLt.h>
 
 #include "driver.h"
-#include "gemm/epilogue/half.h"
+#include "formats/format.h"
 
 namespace {
+
+kb::Format format_of(cudaDataType_t type) {
+  using enum kb::Dtype;
+  static const std::map<cudaDataType_t, kb::Dtype> types = {
+      {CUDA_R_16F, f16}, {CUDA_R_16BF, bf16}, {CUDA_R_8I, i8},         {CUDA_R_32F, f32},
+      {CUDA_R_64F, f64}, {CUDA_R_32I, i32},   {CUDA_R_8F_E4M3, f8e4m3}};
+  return types.at(type);
+}
 
 // Each opaque descriptor is one of these.
 struct Settings {
@@ -19,12 +27,7 @@ struct Settings {
   }
   int64_t batch() const { return get(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, 1); }
   int64_t stride() const { return get(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, 0); }
-  int64_t size() const {
-    return type == CUDA_R_8I                           ? 1
-           : type == CUDA_R_16F || type == CUDA_R_16BF ? 2
-           : type == CUDA_R_64F                        ? 8
-                                                       : 4;
-  }
+  int64_t size() const { return format_of(type).bytes_of(1); }
 };
 
 Settings& settings(void* handle) { return *static_cast<Settings*>(handle); }
@@ -47,20 +50,7 @@ cublasStatus_t set(void* handle, int attribute, const void* value, size_t size, 
 }
 
 double read(cudaDataType_t type, const void* values, int64_t i) {
-  if (type == CUDA_R_16F) return kb::f32_from_f16(static_cast<const uint16_t*>(values)[i]);
-  if (type == CUDA_R_16BF) return kb::f32_from_bf16(static_cast<const uint16_t*>(values)[i]);
-  if (type == CUDA_R_8I) return static_cast<const int8_t*>(values)[i];
-  if (type == CUDA_R_32I) return static_cast<const int32_t*>(values)[i];
-  return type == CUDA_R_32F ? static_cast<const float*>(values)[i]
-                            : static_cast<const double*>(values)[i];
-}
-
-void write(cudaDataType_t type, void* values, int64_t i, double value) {
-  if (type == CUDA_R_16F) static_cast<uint16_t*>(values)[i] = kb::f16_from_f32(value);
-  if (type == CUDA_R_16BF) static_cast<uint16_t*>(values)[i] = kb::bf16_from_f32(value);
-  if (type == CUDA_R_32I) static_cast<int32_t*>(values)[i] = static_cast<int32_t>(value);
-  if (type == CUDA_R_32F) static_cast<float*>(values)[i] = static_cast<float>(value);
-  if (type == CUDA_R_64F) static_cast<double*>(values)[i] = value;
+  return format_of(type).decode(values, i);
 }
 
 double cut_to_bits(double value, int mantissa_bits) {
@@ -69,7 +59,7 @@ double cut_to_bits(double value, int mantissa_bits) {
 }
 
 struct Product {
-  Settings operation, a, b, c;
+  Settings operation, a, b, addend, c;
   bool trans_a = operation.get(CUBLASLT_MATMUL_DESC_TRANSA, CUBLAS_OP_N) == CUBLAS_OP_T;
   bool trans_b = operation.get(CUBLASLT_MATMUL_DESC_TRANSB, CUBLAS_OP_N) == CUBLAS_OP_T;
   int64_t k = trans_a ? a.rows : a.columns;
@@ -79,8 +69,13 @@ struct Product {
             (trans_b ? b.rows : b.columns) == c.columns);
     REQUIRE((trans_b ? b.columns : b.rows) == k && a.batch() == c.batch() &&
             b.batch() == c.batch());
-    if (a.type != CUDA_R_8I) return true;
-    return trans_a && !trans_b && c.rows % 4 == 0 && k % 4 == 0 && c.type == CUDA_R_32I;
+    REQUIRE(addend.type == (c.type == CUDA_R_8F_E4M3 ? CUDA_R_16BF : c.type));
+    if (a.size() > 1) return true;
+    const int64_t multiple = a.type == CUDA_R_8I ? 4 : 16;
+    for (const int64_t size : {c.rows, k, a.leading, b.leading, c.leading}) {
+      if (size % multiple != 0) return false;
+    }
+    return trans_a && !trans_b && (a.type != CUDA_R_8I || c.type == CUDA_R_32I);
   }
 
   // As the bluntest tensor cores do: TF32 by cutting, and the sum cut to f32 every four products.
@@ -162,41 +157,47 @@ cublasStatus_t cublasLtMatmulAlgoConfigGetAttribute(const cublasLtMatmulAlgo_t* 
 
 cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t, cublasLtMatmulDesc_t operation,
                                               cublasLtMatrixLayout_t a, cublasLtMatrixLayout_t b,
-                                              cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t,
+                                              cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d,
                                               cublasLtMatmulPreference_t preference, int most,
                                               cublasLtMatmulHeuristicResult_t results[],
                                               int* count) {
-  const Product product{settings(operation), settings(a), settings(b), settings(c)};
+  const Product product{settings(operation), settings(a), settings(b), settings(c), settings(d)};
   const Settings& wishes = settings(preference);
   REQUIRE(product.c.size() > 2 || wishes.get(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, 7) ==
                                       CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
-  REQUIRE(product.a.stride() * product.a.size() %
-              wishes.get(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, 256) ==
-          0);
-  REQUIRE(product.b.stride() * product.b.size() %
-              wishes.get(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, 256) ==
-          0);
   if (!product.supported()) return CUBLAS_STATUS_NOT_SUPPORTED;
   *count = std::min(most, 3);
   for (int i = 0; i < *count; ++i) {
     results[i] = {.algo = {{static_cast<uint64_t>(i)}}, .state = CUBLAS_STATUS_SUCCESS};
+    // It relies on the alignments that it was promised.
+    results[i].algo.data[1] = wishes.get(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, 256);
+    results[i].algo.data[2] = wishes.get(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, 256);
+    results[i].algo.data[3] = wishes.get(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, 256);
   }
   return CUBLAS_STATUS_SUCCESS;
 }
 
 cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t operation, const void* alpha,
                               const void* a, cublasLtMatrixLayout_t a_layout, const void* b,
-                              cublasLtMatrixLayout_t b_layout, const void* beta, const void*,
-                              cublasLtMatrixLayout_t, void* d, cublasLtMatrixLayout_t d_layout,
+                              cublasLtMatrixLayout_t b_layout, const void* beta, const void* c,
+                              cublasLtMatrixLayout_t c_layout, void* d,
+                              cublasLtMatrixLayout_t d_layout,
                               const cublasLtMatmulAlgo_t* algorithm, void* workspace,
                               size_t workspace_bytes, cudaStream_t stream) {
   if (std::getenv("MOCK_MATMUL_FAILS") != nullptr) return CUBLAS_STATUS_EXECUTION_FAILED;
-  const Product p{settings(operation), settings(a_layout), settings(b_layout), settings(d_layout)};
-  REQUIRE(p.supported() && read(p.operation.type, alpha, 0) == 1 &&
-          read(p.operation.type, beta, 0) == 0);
+  const Product p{settings(operation), settings(a_layout), settings(b_layout), settings(c_layout),
+                  settings(d_layout)};
+  const double factor = read(p.operation.type, alpha, 0),
+               c_factor = read(p.operation.type, beta, 0);
+  REQUIRE(p.supported() && (c_factor == 0 || (c == d && p.addend.type == p.c.type)));
+  REQUIRE(p.a.type != CUDA_R_8I || (factor == 1 && (c_factor == 0 || c_factor == 1)));
   check_device_range(reinterpret_cast<uint64_t>(workspace), workspace_bytes);
+  const uint64_t* alignment = algorithm->data;
   for (const auto& [matrix, layout] : {std::pair{a, &p.a}, {b, &p.b}, {d, &p.c}}) {
-    REQUIRE(reinterpret_cast<uint64_t>(matrix) % 256 == 0);
+    ++alignment;
+    REQUIRE(reinterpret_cast<uint64_t>(matrix) % *alignment == 0 &&
+            layout->stride() * layout->size() % *alignment == 0);
+    REQUIRE(p.a.size() > 1 || *alignment >= (p.a.type == CUDA_R_8I ? 4 : 16));
     check_device_range(
         reinterpret_cast<uint64_t>(matrix),
         ((layout->batch() - 1) * layout->stride() + layout->leading * layout->columns) *
@@ -208,7 +209,9 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t operation, 
     for (int64_t index = 0; index < p.c.batch() * p.c.columns * p.c.rows; ++index) {
       const int64_t i = index % p.c.rows, j = index / p.c.rows % p.c.columns,
                     item = index / p.c.rows / p.c.columns;
-      write(p.c.type, d, item * p.c.stride() + i + j * p.c.leading, p.element(a, b, item, i, j));
+      const int64_t at = item * p.c.stride() + i + j * p.c.leading;
+      const double old = c_factor != 0 ? c_factor * read(p.c.type, c, at) : 0;
+      format_of(p.c.type).encode(factor * p.element(a, b, item, i, j) + old, d, at);
     }
   });
   return CUBLAS_STATUS_SUCCESS;

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-// Interprets one kernel of a PTX text, as far as kernels.ptx uses the language. Its 32-bit values
-// never overflow, so all registers have 64 bits here.
+// Interprets one kernel of a PTX text, as far as kernels.ptx uses the language. It uses only the
+// low half of a 32-bit value that may overflow, so all registers have 64 bits here.
 class PtxKernel {
  public:
   PtxKernel(const std::string& module, const std::string& name) {

@@ -3,8 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "problems/problem.h"
-
 namespace kb {
 
 struct IreeTarget {
@@ -23,10 +21,5 @@ IreeTarget iree_target(const std::string& name);
 // one, since iree-compile refuses some of them twice.
 std::vector<std::string> merge_iree_flags(std::vector<std::string> defaults,
                                           const std::vector<std::string>& extra);
-
-// The stored sizes of A, B and C, as in "4x128x64xf16".
-std::vector<std::string> iree_tensor_types(const Problem& problem);
-// The function @main(A, B, C), which writes its result into C.
-std::string gemm_mlir(const Problem& problem);
 
 }  // namespace kb
