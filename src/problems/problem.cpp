@@ -21,9 +21,9 @@ void validate_sizes(const Problem& p) {
                                                    {"ldb", p.b_view().leading_dimension()},
                                                    {"ldc", p.c_view().leading_dimension()}};
   for (const auto& [what, size] : sizes) {
-    if (size < 1 || size > kMaxSize) {
-      throw Error("{} is {}, but must be from 1 to {}", what, size, kMaxSize);
-    }
+    constexpr const char* kOutside = "{} is {}, but must be from 1 to {}";
+    if (size < 1) throw Error(kOutside, what, size, kMaxSize);
+    if (size > kMaxSize) throw TooLarge(kOutside, what, size, kMaxSize);
   }
   double bytes = 0;
   for (const View& view : {p.a_view(), p.b_view(), p.c_view()}) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <tuple>
 #include <utility>
 
 namespace kb {
@@ -38,7 +39,6 @@ double weight_bytes(std::span<const Listed> problems, std::span<const Dtype> dty
     WeightShape shape;
     size_t problem;  // Its hash. The layers of one problem add up over its tags.
     double bytes;
-    auto operator<=>(const Use&) const = default;
   };
   std::vector<Use> uses;
   for (const Listed& listed : problems) {
@@ -51,7 +51,7 @@ double weight_bytes(std::span<const Listed> problems, std::span<const Dtype> dty
         {*shape, ProblemHash()(problem),
          elements_of(*shape) * static_cast<double>(size_of(dtype) * listed.entry.layers)});
   }
-  std::ranges::sort(uses);
+  std::ranges::sort(uses, {}, [](const Use& use) { return std::tie(use.shape, use.problem); });
   double total = 0;
   double of_shape = 0;
   double of_problem = 0;

@@ -55,8 +55,9 @@ void read_gemm(std::string_view kind, std::string_view rest, Workload& workload)
   const std::string_view direction = take_until(rest, ',');
   OnednnPrimitive primitive;
   std::string_view descriptors = take_until(rest, ',');
-  if (contains(descriptors, ":sparse:"))
+  if (contains(descriptors, ":sparse:")) {
     return workload.skip("a sparse operand, or groups whose sizes the log does not show");
+  }
   while (!descriptors.empty()) {
     read_memory_descriptor(take_until(descriptors, ' '), primitive);
   }

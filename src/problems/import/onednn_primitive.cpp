@@ -173,8 +173,9 @@ bool add_inner_product(std::string_view sizes, Propagation propagation, int64_t 
   // samples x outputs.
   Call& call = primitive.call;
   const auto stored = [&](OnednnTensor tensor, int64_t outer, int64_t inner) {
-    if (tensor.is_plain() && !tensor.layout.empty())
+    if (tensor.is_plain() && !tensor.layout.empty()) {
       tensor.layout = tensor.layout[0] == 'a' ? "ab" : "ba";
+    }
     return operand_of(tensor, {outer, inner}, call);
   };
   struct Matrix {

@@ -56,8 +56,9 @@ void Workload::add(Call call) {
   }
   checked_count(static_cast<double>(call.count));
   if (problem.alpha == 0) {
-    if (!options.replaces("alpha"))
+    if (!options.replaces("alpha")) {
       return skip("an alpha of 0, which leaves no product", call.count);
+    }
     problem.alpha = 1;
   }
   Listed listed{.is_calls = repeats_are_calls, .is_imported = true};
@@ -97,8 +98,9 @@ void Workload::note_address(size_t position, std::string_view address) {
 
 void Workload::set_layers_from_calls() {
   estimate_layers(problems_);
-  for (const auto& [position, seen] : addresses_)
+  for (const auto& [position, seen] : addresses_) {
     problems_[position].entry.layers = std::ssize(seen);
+  }
 }
 
 void Workload::count_in(Tallies& tallies, std::string_view name, int64_t count) const {
