@@ -33,13 +33,14 @@ struct Narrow {
 
   float value() const {
     using enum FloatLayout::Specials;
+    if constexpr (kType == Dtype::bf16) return std::bit_cast<float>(uint32_t{bits} << 16);
     const uint32_t magnitude = bits & (kSign - 1);
     uint32_t wide = (bits & kSign) << kSignShift | magnitude << kShift;
     if constexpr (kLayout.specials == one_nan) {
       wide |= magnitude == kSign - 1 ? 0x7FC00000U : 0;
     } else if constexpr (kLayout.specials == no_minus_zero) {
       wide |= bits == kSign ? 0x7FC00000U : 0;
-    } else if constexpr (kType != Dtype::bf16) {
+    } else {
       wide |= magnitude >= kSign - (1U << kLayout.fraction_bits) ? 0x7F800000U : 0;
     }
     return std::bit_cast<float>(wide) * kScale;
