@@ -29,7 +29,7 @@ Harness::Harness(const Problem& problem, Gemm& gemm, int64_t seed, std::span<con
 }
 
 std::string Harness::note() const {
-  const std::string ranges = data_.note();
+  std::string ranges = data_.note();
   if (data_.calls_in_range() >= kAffordsWarmUp || pool_.copies_of(OperandPool::kC) > 1) {
     return ranges;
   }

@@ -82,8 +82,9 @@ OperandPool::Layout::Layout(const Problem& problem, Eviction eviction)
     is_copied[slot] = eviction.cache != Cache::weights || slot == slot_of(problem.weights_in);
     if (is_copied[slot]) touched_in_copy += touched[slot];
   }
-  if (eviction.cache != Cache::hot)
+  if (eviction.cache != Cache::hot) {
     copies += kCachesPerPool * eviction.cache_bytes / touched_in_copy;
+  }
   guard_bytes = copies > 1024 ? kCacheLine : 4096;
   place(guard_bytes, {0, kStagger, 2 * kStagger, 3 * kStagger});
 }

@@ -39,7 +39,7 @@ int64_t bias_bytes(const Problem& problem) {
 }
 
 std::string place_name(const Problem& problem, int64_t matrix, int64_t row, int64_t column) {
-  const std::string element = fmt::format("[{},{}]", row, column);
+  std::string element = fmt::format("[{},{}]", row, column);
   if (matrix < 0 || (problem.batch == 1 && problem.groups.empty())) return element;
   return fmt::format("{} of {} {}", element, problem.batch > 1 ? "batch" : "group", matrix);
 }

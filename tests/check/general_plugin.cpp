@@ -119,8 +119,9 @@ void run(const kb_problem* /*problem*/, const kb_operands* operands, void* conte
   State& state = *static_cast<State*>(context);
   const kb_problem& p = state.taken;
   kb_operands x = *operands;
-  if (state.fault == "first_weights")
+  if (state.fault == "first_weights") {
     (p.weights == KB_WEIGHTS_IN_A ? x.a : x.b) = state.first_weights.data();
+  }
   if (state.fault == "idle_when_timed" && is_being_timed(state, x)) return;
   int64_t first_row = 0;
   int64_t used_groups = 0;
