@@ -39,20 +39,24 @@ RowsBySuite unexplained_rows(const Baseline& baseline, const RowsByIdentity& mea
   return rows;
 }
 
+std::string remark_on(const Successor& failed, const ResultRow& old) {
+  return fmt::format(
+      ". A new default put it in the place of {}, which was ok; to keep that row, set {} in the "
+      "sweep file",
+      identity_of(old), join(failed.keys, ", "));
+}
+
 // The rows of one suite that a new default has replaced in this run.
 struct ReplacedRows {
   int64_t count = 0;
-  std::set<std::string> columns;
+  std::set<std::string> keys;
   std::string example;
 
-  void add(const ResultRow& old, const std::vector<Successor>& successors,
-           const std::set<std::string>& defaulted) {
+  void add(const ResultRow& old, const std::vector<Successor>& successors) {
     std::vector<std::string> identities;
     for (const Successor& successor : successors) {
       identities.push_back(successor.identity);
-      for (const std::string& column : successor.columns) {
-        if (defaulted.contains(column)) columns.insert(column);
-      }
+      keys.insert(successor.keys.begin(), successor.keys.end());
     }
     if (count++ == 0) example = identity_of(old) + " is now " + join(identities, " and ");
   }
@@ -61,7 +65,7 @@ struct ReplacedRows {
     return {Finding::Kind::note,
             fmt::format("{0}: a new default for {1} has changed {2}, so this run is the new "
                         "baseline there: {3}{4}. To keep the old rows, set {1} in the sweep file",
-                        suite, join({columns.begin(), columns.end()}, ", "), counted(count, "row"),
+                        suite, join({keys.begin(), keys.end()}, ", "), counted(count, "row"),
                         example, count > 1 ? ", and so on" : "")};
   }
 };
@@ -98,12 +102,10 @@ std::set<std::string> report_absent_rows(const std::vector<MeasuredPart>& parts,
                                                         : "the sweep file no longer selects it");
       } else if (std::ranges::none_of(in_its_place, is_ok)) {
         for (const Successor& one : in_its_place) {
-          failures.add_failed(*measured[one.identity],
-                              fmt::format(". A new default put it in the place of {}, which was ok",
-                                          identity_of(*old)));
+          failures.add_failed(*measured[one.identity], remark_on(one, *old));
         }
       } else {
-        replaced.add(*old, in_its_place, part->part->session.defaulted);
+        replaced.add(*old, in_its_place);
         Replacement& replacement = record.replaced[identity_of(*old)] = {run};
         for (const Successor& one : in_its_place) replacement.successors.push_back(one.identity);
         replacing.insert(replacement.successors.begin(), replacement.successors.end());

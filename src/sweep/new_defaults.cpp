@@ -73,8 +73,9 @@ std::vector<const ResultRow*> predecessors_of(const ResultRow& row,
   const auto is_older = [&](const auto& other) {
     return baseline.origin_of(*other.second).run < baseline.origin_of(*own->second).run;
   };
-  if (own != by_distance.end() && std::ranges::any_of(by_distance, is_older))
+  if (own != by_distance.end() && std::ranges::any_of(by_distance, is_older)) {
     by_distance.erase(own);
+  }
 
   std::vector<const ResultRow*> predecessors;
   int64_t calls_left = row.entry.count;
@@ -105,8 +106,9 @@ std::map<const ResultRow*, std::vector<Successor>> find_successors(const Baselin
   std::map<decltype(fixed_parts({})), std::vector<const ResultRow*>> candidates;
   for (const ResultRow& row : baseline.rows()) {
     const Baseline::Origin& origin = baseline.origin_of(row);
-    if (origin.file == part.name && !origin.replacement)
+    if (origin.file == part.name && !origin.replacement) {
       candidates[fixed_parts(row)].push_back(&row);
+    }
   }
   const SelectedRows selected = selected_rows(part.session);
   std::map<const ResultRow*, std::vector<Successor>> successors;
@@ -114,9 +116,10 @@ std::map<const ResultRow*, std::vector<Successor>> find_successors(const Baselin
     for (const ResultRow* const old :
          predecessors_of(row, candidates[fixed_parts(row)], baseline, selected)) {
       std::vector<std::string> columns = differing_columns(*old, row);
-      if (is_new_default(columns, baseline.origin_of(*old).inputs, inputs)) {
-        successors[old].push_back({identity, std::move(columns)});
-      }
+      if (!is_new_default(columns, baseline.origin_of(*old).inputs, inputs)) continue;
+      std::erase_if(columns,
+                    [&](const auto& column) { return !inputs.defaulted.contains(column); });
+      successors[old].push_back({identity, std::move(columns)});
     }
   }
   for (auto& [old, rows] : successors) std::ranges::sort(rows, {}, &Successor::identity);

@@ -15,7 +15,7 @@ SuiteInputs inputs_of(const Session& session);
 
 struct Successor {
   std::string identity;
-  std::vector<std::string> columns;  // In which it differs from the row that it replaces.
+  std::vector<std::string> keys;  // Of the defaults by which it differs from the row it replaces.
 };
 
 // For rows of the baseline that `part` no longer selects: the rows that a new default selects in
