@@ -112,11 +112,17 @@ void read_name(const Cell& cell, Row& row) {
 // Only the sizes, the dtype and the layout cannot be left empty.
 ResultColumn problem_column(std::string_view key, bool is_required = false) {
   const Field& described = field_named(key);
+  const bool is_number = parse_real(described.text(Problem())).has_value();
   return {key, [&](const Row& row) { return described.text(row.entry.problem); },
-          [&, is_required](const Cell& cell, Row& row) {
+          [&, is_required, is_number](const Cell& cell, Row& row) {
             if (word_in(cell).empty() && !is_required) return;
+            std::string text(word_in(cell));
+            // A spreadsheet may have spelled it anew. +N is padding.
+            if (is_number && !text.starts_with('+')) {
+              text = fmt::format("{}", cell.reader.real(cell.column).value());
+            }
             try {
-              described.parse(word_in(cell), row.entry.problem);
+              described.parse(text, row.entry.problem);
             } catch (const Error& error) {
               throw cell.reader.error(error.what());
             }

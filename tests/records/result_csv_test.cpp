@@ -127,6 +127,15 @@ TEST(ResultCsv, ReadsWhatASpreadsheetSaved) {
   EXPECT_EQ(reordered.at(0).mean_microseconds, 2.5);
 }
 
+TEST(ResultCsv, SettingsSurviveASpreadsheet) {
+  const std::vector<ResultRow> rows = parse_results(
+      "M;N;K;dtype;tA;tB;mean_microseconds;groups;lda;ldb;alpha;beta\n"
+      "8;16;1100;f32;N;T;2,5;5+0+3;1.116;+16;0,5;-1,25\n",
+      "f.csv");
+  EXPECT_EQ(rows.at(0).name(),
+            "gemm_8_16_1100_f32_f32_tB_g5+0+3_lda1116_ldb1116_alpha0.5_beta-1.25");
+}
+
 TEST(ResultCsv, BadCellsAreNamedWithTheirLine) {
   const std::string clean = result_text(std::vector{sample_row(64)});
   const auto error_with = [&](const std::string& from, const std::string& to) {
