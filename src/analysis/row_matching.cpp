@@ -70,27 +70,34 @@ std::vector<ColumnValues> identity_values(Rows old_rows, Rows new_rows) {
 }
 
 // Those in which paired rows may differ: as asked, and those that one file leaves empty.
-std::vector<std::string> free_columns(Rows old_rows, Rows new_rows, std::vector<std::string> across,
+std::vector<std::string> free_columns(Rows old_rows, Rows new_rows,
+                                      const std::vector<std::string>& across,
                                       std::vector<std::string>& notices) {
-  std::vector<ColumnValues> differences;
-  std::vector<std::string> suggested = across;
-  for (ColumnValues& values : identity_values(old_rows, new_rows)) {
-    if (values.before.empty() || values.after.empty()) {
-      across.push_back(values.column);
-    } else if (values.before != values.after) {
-      if (!covers_column(suggested, values.column)) suggested.push_back(values.column);
-      differences.push_back(std::move(values));
+  std::vector<std::string> free = across;
+  std::vector<std::string> needed = across;
+  std::vector<std::string> unpaired;  // The differences that keep rows apart.
+  for (const auto& [column, before, after] : identity_values(old_rows, new_rows)) {
+    if (before.empty() || after.empty()) {
+      free.push_back(column);
+      continue;
+    }
+    if (before == after) continue;
+    const std::string difference =
+        fmt::format("{}: {} against {}", column, listed(before), listed(after));
+    if (covers_column(across, column)) {
+      notices.push_back("The files differ in " + difference +
+                        ". Rows are paired across it, as asked.");
+    } else if (!covers_column(needed, column)) {
+      needed.push_back(column);
+      unpaired.push_back(difference);
     }
   }
-  for (const auto& [column, before, after] : differences) {
-    notices.push_back(fmt::format(
-        "The files differ in {}: {} against {}. {}", column, listed(before), listed(after),
-        !covers_column(across, column)
-            ? fmt::format("Rows that differ in it are paired only with --across {}.",
-                          join(suggested, ","))
-            : "Rows are paired across it, as asked."));
+  if (!unpaired.empty()) {
+    notices.push_back(
+        fmt::format("The files differ in {}. Rows that differ so are paired only with --across {}.",
+                    join(unpaired, "; and in "), join(needed, ",")));
   }
-  return across;
+  return free;
 }
 
 // Where a file repeats a row, the first stands for all, unless a later one failed.

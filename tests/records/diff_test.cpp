@@ -166,10 +166,9 @@ TEST_F(DiffTest, SettingsArePairedOnlyOnPurpose) {
     field_named(key).parse(value, row.entry.problem);
     const Outcome refused = diff({sample_row(8)}, {row});
     EXPECT_EQ(refused.exit_code, 2);
-    EXPECT_THAT(refused.err,
-                HasSubstr(fmt::format("differ in {0}: default against {1}. Rows that "
-                                      "differ in it are paired only with --across {0}.",
-                                      key, value)));
+    EXPECT_THAT(refused.err, HasSubstr(fmt::format("differ in {0}: default against {1}. Rows that "
+                                                   "differ so are paired only with --across {0}.",
+                                                   key, value)));
     EXPECT_THAT(diff({sample_row(8)}, {row}, {"--across", key}).out,
                 testing::AllOf(HasSubstr("Overall: slower"),
                                HasSubstr(fmt::format("{} default -> {}", key, value))));
