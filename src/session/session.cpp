@@ -55,7 +55,12 @@ class SessionRun {
       std::vector<ResultRow> rows;
       for (size_t backend = 0; backend < session_.backends.size() && !earlier.empty(); ++backend) {
         const auto found = earlier.find(identity_of(blank_row(session_, problem, backend)));
-        if (found != earlier.end()) rows.push_back(found->second);
+        if (found == earlier.end()) continue;
+        // Which operand came from memory is no part of the identity.
+        if (session_.settings.setup.cache != Cache::weights ||
+            found->second.entry.problem == session_.selected.entries[problem].problem) {
+          rows.push_back(found->second);
+        }
       }
       // Backends are measured in pairs, so a problem is done only if all of its rows are.
       if (rows.size() < session_.backends.size() || lack_verdicts(rows)) {

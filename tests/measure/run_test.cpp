@@ -63,6 +63,15 @@ TEST_F(Running, PeaksAreKeptUnlessTheyComeFromAnotherPlacementOfTheCores) {
   EXPECT_THAT(provenance(), Not(HasSubstr("123456789012")));
 }
 
+TEST_F(Running, ResumingMeasuresAgainWhereAnotherOperandWasCold) {
+  for (const char* operand : {"b", "a"}) {
+    run(quick({"--shape", "8x64x64", "--cache", "weights", "--weights_in", operand, "--resume",
+               "-o", "rows.csv"}));
+    EXPECT_THAT(parse_records(read_file("rows.csv")),
+                testing::ElementsAre(testing::Contains(testing::Pair("weights_in", operand))));
+  }
+}
+
 TEST_F(Running, APauseIsNeitherTimeNorATimeOut) {
   const auto rows = rows_of({"--dtype", "f32", "--shape", "200x200x200", "--backend",
                              faulty("paused"), "--iterations", "1", "--timeout", "0.7", "-o", "-"});
