@@ -76,8 +76,9 @@ void Agenda::visit(Trial& trial) {
   const double seconds = context_.workers.clock() - start;
   (is_waiting ? waited_seconds_ : sampled_seconds_) += seconds;
   if (is_waiting) waited_in_vain_seconds_ += seconds;
-  if (trial.need() == Trial::Need::nothing && trial.has_quiet_samples())
+  if (trial.need() == Trial::Need::nothing && trial.has_quiet_samples()) {
     waited_in_vain_seconds_ = 0;
+  }
 }
 
 void Agenda::visit_those_due() {

@@ -53,8 +53,9 @@ class Round {
     }
 
     Rounds samples;
-    for (const Participant& participant : participants_)
+    for (const Participant& participant : participants_) {
       samples.push_back(participant.contestant->rounds.back());
+    }
     standard_.learn_placement(median_core_latency(samples));
     participants_.clear();
     sampler_.end_round();

@@ -69,8 +69,9 @@ std::vector<ComparedSetting> compared_settings(const std::vector<ShownRow>& rows
       varied += own_values.size() > 1 ? 1 : 0;
       most_values = std::max(most_values, own_values.size());
     }
-    if (2 * varied > by_problem.size())
+    if (2 * varied > by_problem.size()) {
       compared.push_back({&setting, values.size() == most_values});
+    }
   }
   return compared;
 }
@@ -189,8 +190,9 @@ void Results::name_series() {
   const std::vector<ComparedSetting> compared = compared_settings(rows);
   const auto parts_of = [&](const ResultRow& row) {
     std::vector<std::string> settings;
-    for (const ComparedSetting& one : compared) settings.push_back(one.label(row));
-    std::erase(settings, "");
+    for (const ComparedSetting& one : compared) {
+      if (std::string label = one.label(row); !label.empty()) settings.push_back(std::move(label));
+    }
     return Parts{row.backend,       join(settings, ", "), row.target,
                  threads_text(row), cache_label(row),     row.host};
   };
