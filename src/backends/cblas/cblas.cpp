@@ -61,6 +61,8 @@ class CblasBackend : public Backend {
   bool packs(const Problem& p) const {
     if (routine_ == "gemm") return false;
     if (has_lpgemm(library_, p.dtype())) return p.b.constant || transposes(p);
+    // AOCL has MKL's pack routines for f64 too, but they are slower than its plain call.
+    if (!library_.is_mkl()) return false;
     // MKL adds up to 10 MB to a packed matrix, which is too much for thousands of small ones.
     constexpr double kMostAdded = 0x1p32;
     const View weights = p.view(p.weights_in);
@@ -100,8 +102,9 @@ class CblasBackend : public Backend {
 
   FoundRoutine find_routine(const Problem& p, int pass_threads) const {
     FoundRoutine found = find_mkl_int8(library_, p, pass_threads);
-    if (!found && (p.has_constant_weights() || routine_ == "lpgemm"))
+    if (!found && (p.has_constant_weights() || routine_ == "lpgemm")) {
       found = find_lpgemm(library_, p);
+    }
     if (!found && p.has_constant_weights()) return find_mkl_packed_floats(library_, p);
     if (!found && routine_ != "gemm") found = find_gemv(library_, p);
     if (!found) found = find_gemm(library_, p);
