@@ -55,6 +55,26 @@ TEST_F(CompiledTest, TheTemplateIsRightAcrossBlocksTypesAndEpilogues) {
             1);
 }
 
+TEST_F(CompiledTest, TheTemplateHasEveryFeature) {
+  const std::string all =
+      "--backend compiled:flags=O2 --lda +3 --ldb +1 --ldc +2 --alpha -3 --beta 2 ";
+  expect_ok(measure(all + "--shape 4+0+9x600x17:TN --dtype u8 --weights packed --epilogue bias"),
+            1);
+  expect_ok(measure(all + "--shape 9x20x17 --dtype f8e5m2fnuz --batch_count 2 --broadcast a"), 1);
+}
+
+TEST_F(CompiledTest, ASourceWithoutFeaturesIsUnsupportedEvenIfItDoesNotCompileForThem) {
+  write_kernel(".", "1");
+  replace_file("tiny.c", read_file("tiny.c") + "_Static_assert(KB_DTYPE == KB_F32, \"f32 only\");");
+  const Rows result =
+      measure("--dtype f32 u8 --shape 3x5x40 --beta 1 --backend compiled:source=tiny.c");
+  ASSERT_EQ(result.rows.size(), 2) << result.err;
+  for (const CsvRecord& row : result.rows) {
+    EXPECT_EQ(row.at("status"), "unsupported");
+    EXPECT_THAT(row.at("note"), HasSubstr("does not list alpha and beta"));
+  }
+}
+
 TEST_F(CompiledTest, ClangBuildsTheTemplateToo) {
   if (!find_program("clang++")) GTEST_SKIP() << "no clang++ on PATH";
   expect_ok(measure("--backend compiled:cxx=clang++,flags=O2,relu3=branch --shape 7x35x9 --dtype "

@@ -31,6 +31,21 @@ TEST_F(IreeTest, IsRightOnTheCpu) {
             1);
 }
 
+TEST_F(IreeTest, ExpressesEveryFeature) {
+  const std::string all = "--backend iree --lda +3 --ldb +1 --ldc +2 --alpha -3 --beta 2 ";
+  expect_ok(measure(all + "--shape 4+0+5x20x17:TN --dtype f8e4m3 --weights packed"), 1);
+  expect_ok(measure(all + "--shape 9x20x17:TT --dtype u8 --batch_count 2 --broadcast a "
+                          "--weights packed --weights_in a"),
+            1);
+}
+
+TEST_F(IreeTest, PacksEachCopyOfColdWeights) {
+  const Rows result = measure(
+      "--backend iree --shape 2x1024x1024 --dtype f32 --beta 1 --weights packed --cache weights");
+  expect_ok(result, 1);
+  EXPECT_THAT(result.rows.at(0).at("note"), Not(HasSubstr("unpacked")));
+}
+
 TEST_F(IreeTest, TheHashIsTheDumpedModulesMd5WhereverItWasBuilt) {
   const std::string words = "--backend iree --shape 8x8x8 --dtype i8";
   const Rows dumped = measure(words + " --dump_dir dump");

@@ -188,6 +188,74 @@ TEST_F(BackendTest, MklsHashCoversTheFilesThatItLoadsLater) {
   EXPECT_THAT(facts.libraries, testing::Contains(testing::ContainsRegex("libmkl_(def|mc|avx)")));
 }
 
+// What a row tells of the way in which a library was called.
+class CallsTest : public BackendTest {
+ protected:
+  void expect_call(const std::string& words, const std::string& kernel, const std::string& note) {
+    const Rows result = measure(words);
+    ASSERT_EQ(result.rows.size(), 1) << result.err;
+    expect_ok(result, 1);
+    EXPECT_THAT(result.rows[0].at("kernel"), HasSubstr(kernel));
+    EXPECT_THAT(result.rows[0].at("note"), HasSubstr(note));
+    if (note.find("unpacked") == std::string::npos) {
+      EXPECT_THAT(result.rows[0].at("note"), Not(HasSubstr("unpacked")));
+    }
+  }
+};
+
+TEST_F(CallsTest, OnednnPacksEitherOperandAndLoopsOverGroups) {
+  if (installed_library("onednn").empty()) GTEST_SKIP() << "onednn is not installed";
+  const std::string words = "--dtype f32 --weights packed --backend onednn";
+  expect_call(words + " --shape 70x4x30 --weights_in a", "+transposed", "transposes C");
+  expect_call(words + " --shape 70x64x30 --weights_in a", "", "gets these weights unpacked");
+  expect_call(words + " --shape 1+2+3+4+0+5+6+7+8x20x30", "", "groups, which our threads share");
+  expect_refusal(words + ":loop=sometimes", "choose from auto, serial, parallel");
+}
+
+TEST_F(CallsTest, MklUsesItsPackAndGroupedRoutines) {
+  const std::string mkl = installed_library("mkl");
+  if (mkl.empty()) GTEST_SKIP() << "mkl is not installed";
+  const std::string words = "--dtype f32 --backend cblas:lib=" + mkl;
+  expect_call(words + " --shape 9x70x30 --weights packed", "cblas_sgemm_compute", "");
+  expect_call(words + " --shape 4+0+5x70x30", "cblas_sgemm_batch", "");
+  // Its packed copies of these would take hundreds of gigabytes.
+  expect_call(words + " --shape 2x32x32 --weights packed --cache weights", "cblas_sgemm",
+              "unpacked");
+}
+
+TEST_F(CallsTest, TheExampleGivesMklItsBestKernelsOnAnyCpu) {
+  const std::string mkl = installed_library("mkl");
+  if (mkl.empty()) GTEST_SKIP() << "mkl is not installed";
+  compile("any.so", read_file(SOURCE_DIR "/examples/mkl_any_vendor.c"));
+  const Rows result = measure(
+      "--dtype i8 --shape 9x70x30 --weights packed --backend cblas:env=LD_PRELOAD=./any.so,lib=" +
+      mkl);
+  expect_ok(result, 1);
+  if (has_level("avx2")) {
+    EXPECT_THAT(result.err, testing::ContainsRegex("MKL [0-9.]+, avx"));
+  }
+}
+
+TEST_F(CallsTest, AoclUsesLpgemm) {
+  const std::string aocl = installed_library("aocl");
+  if (aocl.empty()) GTEST_SKIP() << "aocl is not installed";
+  const std::string words = " --backend cblas:lib=" + aocl;
+  expect_call("--dtype bf16 --shape 9x70x30 --weights packed" + words, "obf16+reordered", "");
+  expect_call("--dtype f32 --shape 9x70x30" + words + ",routine=lpgemm", "aocl_gemm_f32", "");
+  expect_call("--dtype f64 --shape 9x70x30 --weights packed" + words, "cblas_dgemm:", "unpacked");
+  if (has_level("avx512vnni")) {  // This kernel rounds a large C.
+    expect_call("--dtype i8 --raw_accumulators --shape 1x70x30 --beta 1" + words, "s8s8s32", "");
+  }
+}
+
+TEST_F(CallsTest, APlainBlasSaysWhatItLacks) {
+  if (installed_library("openblas").empty()) GTEST_SKIP() << "openblas is not installed";
+  const std::string words = " --backend cblas:lib=openblas --shape 4+0+5x70x30 --weights packed";
+  expect_call("--dtype f32" + words, "cblas_sgemm", "gets these weights unpacked");
+  EXPECT_THAT(measure("--dtype f8e4m3fnuz" + words).rows.at(0).at("note"),
+              HasSubstr("has no f8e4m3fnuz GEMM"));
+}
+
 TEST(Cblas, ReportsTheCountThatOpenBlasClampsTo) {
   if (installed_library("openblas").empty()) GTEST_SKIP() << "openblas is not installed";
   BackendFacts facts = make_cblas({.keys = {{"lib", "openblas"}}, .threads = 1024})->describe();

@@ -81,8 +81,8 @@ bool DeviceGemm::find_matmuls() {
   const Alignments alignments = alignments_of(inner_);
   if (inner_.groups.empty()) matmuls_.try_emplace(inner_.m, context_, inner_, alignments, tf32_);
   for (const int64_t rows : inner_.groups) {
-    if (rows > 0)
-      matmuls_.try_emplace(rows, context_, one_product_of(inner_, rows), alignments, tf32_);
+    if (rows == 0) continue;
+    matmuls_.try_emplace(rows, context_, one_product_of(inner_, rows), alignments, tf32_);
   }
   return std::ranges::all_of(matmuls_,
                              [](const auto& entry) { return entry.second.algorithms() > 0; });

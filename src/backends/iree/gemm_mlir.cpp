@@ -73,7 +73,7 @@ class MlirWriter {
     std::string global;
     std::vector<std::string> arguments;
     const auto take = [&](const char* name, const View& view, bool is_constant) {
-      const MlirTensor tensor = mlir_tensor(name, view);
+      MlirTensor tensor = mlir_tensor(name, view);
       if (!is_constant) {
         arguments.push_back(fmt::format("{}: {} loc(#here)", name, tensor.type));
         return tensor;
@@ -105,7 +105,7 @@ class MlirWriter {
   template <class... Arguments>
   MlirTensor emit(const View& result, fmt::format_string<Arguments...> operation,
                   Arguments&&... arguments) {
-    const MlirTensor tensor = mlir_tensor(fmt::format("%{}", values_++), result);
+    MlirTensor tensor = mlir_tensor(fmt::format("%{}", values_++), result);
     body_ += fmt::format("    {} = {} loc(#here)\n", tensor.name,
                          fmt::format(operation, std::forward<Arguments>(arguments)...));
     return tensor;

@@ -78,7 +78,7 @@ struct Product {
     return trans_a && !trans_b && (a.type != CUDA_R_8I || c.type == CUDA_R_32I);
   }
 
-  // As the bluntest tensor cores do: TF32 by cutting, and the sum cut to f32 every four products.
+  // As the bluntest tensor cores do: TF32 by cutting, and the accumulator cut every 4 products.
   double element(const void* first, const void* second, int64_t item, int64_t i, int64_t j) const {
     const bool tf32 = operation.compute == CUBLAS_COMPUTE_32F_FAST_TF32;
     double sum = 0;

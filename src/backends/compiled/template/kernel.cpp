@@ -187,7 +187,7 @@ struct Job {
   Workspace* spaces;
 };
 
-// The threads take the blocks of all groups in turn.
+// The threads take alternate blocks, through all groups.
 void multiply_groups(const Job& job, int thread, int threads) {
   for (long group = 0, end = 0, index = 0; group < KB_GROUPS; ++group) {
     const long start = end;
