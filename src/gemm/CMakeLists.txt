@@ -6,7 +6,10 @@ add_library(kb_gemm STATIC ${sources})
 target_include_directories(kb_gemm PUBLIC ${src} ${GENERATED_DIR})
 target_link_libraries(kb_gemm PUBLIC kb_formats kb_runtime)
 
-set(salt ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_BUILD_TYPE}
+# Integers that pass through vector registers queue behind the multiplications of the last tile.
+target_compile_options(kb_gemm PRIVATE -fno-tree-vectorize)
+
+set(salt -fno-tree-vectorize ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_BUILD_TYPE}
   ${CMAKE_CXX_FLAGS} ${ARCH_FLAGS})
 foreach(level ${BUILT_ISA_LEVELS})
   set(flags -ffp-contract=fast -falign-loops=32 ${ISA_FLAGS_${level}})

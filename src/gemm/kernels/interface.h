@@ -100,7 +100,7 @@ struct TileCall {
   StripRows<const char*> a;
   const char* b;
   int64_t next_panel;
-  int64_t a_step;  // With a spread of 1, any distance between steps, and so any layout of words.
+  int64_t a_step;  // Wide tiles take any distance between steps, and so any layout of words.
   int64_t b_step;
   Dtype stored;     // The type of the operand that is converted in registers, if one is.
   uint32_t offset;  // kTopBits or 0, for an A that is read as stored.

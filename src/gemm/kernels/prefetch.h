@@ -52,11 +52,11 @@ template <class T>
 class PrefetchByStep {
  public:
   KB_INLINE PrefetchByStep(TilePrefetches& all, int64_t /*strip*/)
-      : plan_(all.by_step), next_(plan_.next), step_(plan_.step), gaps_(step_ / kLines) {}
+      : plan_(all.by_step), next_(plan_.next), step_(plan_.step) {}
 
   KB_INLINE int64_t before_steps(int64_t left, const typename T::Offsets&) { return left; }
   KB_INLINE void at_step() {
-    KB_UNROLL for (int i = 0; i < kLines; ++i) prefetch(gaps_.of(next_, i));
+    KB_UNROLL for (int i = 0; i < kLines; ++i) prefetch(next_ + i * kCacheLine);
     next_ += step_;
     keep_in_register(next_);
   }
@@ -68,7 +68,6 @@ class PrefetchByStep {
   decltype(TilePrefetches::by_step)& plan_;
   const char* next_;
   int64_t step_;
-  RowOffsets<kLines> gaps_;
 };
 
 // What a tile will add and write, where that is far away and the tile lasts long enough to fetch

@@ -12,6 +12,7 @@ struct WideTiles {
   using A = Words<Math>;
   using B = Words<Math>;
   static constexpr int kSpread = 1;
+  static constexpr bool kAnyStep = true;  // Steps need not follow each other in memory.
   static constexpr bool kCorrects = kHasOffset<Math>;  // Panels begin with the offset's correction.
   template <class T>
   using Prefetch = PrefetchByLine<T>;
@@ -23,6 +24,7 @@ template <class From, int Spread>
 struct SpreadTiles : WideTiles<typename From::Math> {
   using A = From;
   static constexpr int kSpread = Spread;
+  static constexpr bool kAnyStep = false;
   template <class T>
   using Store = StoreReduced<T>;
 };
@@ -30,6 +32,7 @@ struct SpreadTiles : WideTiles<typename From::Math> {
 template <class From>
 struct PrepackedTiles : WideTiles<typename From::Math> {
   using B = From;
+  static constexpr bool kAnyStep = false;
   static constexpr bool kCorrects = false;
   template <class T>
   using Prefetch = PrefetchByStep<T>;
@@ -75,8 +78,8 @@ struct Tile {
       KB_UNROLL for (int r = 0; r < Height; ++r) acc[r][v] = start;
     }
     if (Kind::kCorrects) b += Vectors * sizeof(V);
-    const int64_t a_step = kSpread == 1 ? call.a_step : kStepBytesOfA;
-    const int64_t b_step = kSpread == 1 ? call.b_step : kStepBytesOfB;
+    const int64_t a_step = Kind::kAnyStep ? call.a_step : kStepBytesOfA;
+    const int64_t b_step = Kind::kAnyStep ? call.b_step : kStepBytesOfB;
     const Offsets rows(call.a.stride);
     for (int64_t left = call.steps; left > 0;) {
       int64_t count = prefetcher.before_steps(left, rows);

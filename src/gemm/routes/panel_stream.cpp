@@ -31,14 +31,13 @@ void gather(const char* from, int64_t line_stride, int64_t unit_stride, int64_t 
 // The tile itself adds up what the offset contributes, from a row of A that holds nothing else.
 void write_correction(const PanelStream& stream, char* panel) {
   const TileKernel& kernel = stream.plan.family().prepacked;
-  const uint32_t offset = kTopBits;
+  const std::vector<uint32_t> offsets(stream.steps, kTopBits);
   TileCall call = {
       .strips = 1,
       .panels = 1,
       .steps = stream.steps,
-      .a = {reinterpret_cast<const char*>(&offset)},
+      .a = {reinterpret_cast<const char*>(offsets.data())},
       .b = panel + stream.header_bytes,
-      .b_step = stream.step_bytes,
       .output = {.rows = {panel}, .type = Dtype::i32, .last_lanes = stream.plan.family().lanes},
       .prefetch = {.by_step = {panel}}};
   kernel.multiply[0][kernel.vectors - 1](call);

@@ -3,6 +3,7 @@
 
 #include "gemm/routes/panel_stream.h"
 #include "gemm/routes/route.h"
+#include "gemm/routes/strips.h"
 #include "runtime/buffer.h"
 
 namespace kb::gemm {
@@ -39,12 +40,8 @@ class PrepackedLoop final : public Loop {
     memory_ = Buffer::touched(a_bytes + rows * accumulators_.stride);
     packed_a_ = {memory_.data<char>(), a_stride};
     accumulators_.data = packed_a_.data + a_bytes;
-    call_ = {.strips = 1,
-             .panels = 1,
-             .a_step = family_.word_bytes,
-             .b_step = stream_.step_bytes,
-             .stored = plan.product.b.format.type,
-             .output = {.last_lanes = family_.lanes}};
+    call_ = {
+        .panels = 1, .stored = plan.product.b.format.type, .output = {.last_lanes = family_.lanes}};
     call_.prefetch.output.panel_bytes = plan.product.c.format.bytes_of(kernel_.nr);
   }
 
@@ -56,23 +53,24 @@ class PrepackedLoop final : public Loop {
   void run(const Task& task, const Task* next) override {
     const auto [rows, columns, depth] = task.size;
     const int64_t strips = divide_up(rows, kernel_.mr);
-    strips_ = {.rows = rows,
-               .count = strips,
-               .height = divide_up(rows, strips),
-               .steps = steps_at_once(plan_, strips, kFew)};
+    const auto [height, taller] = std::pair(rows / strips, rows % strips);
+    strips_ = {rows,
+               strips,
+               {{height + 1, taller}, {height, strips - taller}},
+               steps_at_once(plan_, strips, kFew),
+               divide_up(stream_.step_bytes, strips)};
     const int64_t end = task.product + task.products;
     for (int64_t product = task.product; product < end; ++product) {
       locate_a(a_block({product, task.origin.rows, 0}, rows, depth));
       const char* panel = first_panel(task, product);
-      const char* const after = product + 1 < end ? first_panel(task, product + 1)
-                                : next != nullptr ? first_panel(*next, next->product)
-                                                  : nullptr;
+      end_of_stream_ = panel + units_covering(columns, kernel_.nr) * stream_.panel_bytes;
+      next_stream_ = product + 1 < end ? first_panel(task, product + 1)
+                     : next != nullptr ? first_panel(*next, next->product)
+                                       : nullptr;
       for (int64_t column = 0; column < columns;
            column += kernel_.nr, panel += stream_.panel_bytes) {
-        const int64_t left = columns - column;
-        multiply_panel(panel, left > kernel_.nr ? panel + stream_.panel_bytes : after,
-                       {product, task.origin.rows, task.origin.columns + column},
-                       std::min<int64_t>(left, kernel_.nr));
+        multiply_panel(panel, {product, task.origin.rows, task.origin.columns + column},
+                       std::min<int64_t>(columns - column, kernel_.nr));
       }
     }
   }
@@ -82,8 +80,9 @@ class PrepackedLoop final : public Loop {
   struct Strips {
     int64_t rows;
     int64_t count;
-    int64_t height;  // Of the first; later ones may have a row less.
-    int64_t steps;   // That they take at a time.
+    EqualStrips runs[2];
+    int64_t steps;  // That they take at a time.
+    int64_t prefetch_step;
   };
 
   const char* first_panel(const Task& task, int64_t product) const {
@@ -99,13 +98,12 @@ class PrepackedLoop final : public Loop {
     a_ = {packed_a_.data, packed_a_.stride};
   }
 
-  void multiply_panel(const char* panel, const char* next_panel, const Place& in_c,
-                      int64_t columns) {
+  void multiply_panel(const char* panel, const Place& in_c, int64_t columns) {
     for (int64_t step = 0; step < stream_.steps; step += strips_.steps) {
       call_.steps = std::min(strips_.steps, stream_.steps - step);
       call_.b = panel + stream_.header_bytes + step * stream_.step_bytes;
       const int64_t steps_left = stream_.steps - step - call_.steps;
-      plan_prefetches(steps_left, next_panel);
+      plan_prefetches();
       // The header is the same for every row.
       const StripRows<const char*> addend = {step > 0                   ? accumulators_.data
                                              : stream_.header_bytes > 0 ? panel
@@ -115,52 +113,52 @@ class PrepackedLoop final : public Loop {
     }
   }
 
-  void plan_prefetches(int64_t steps_left, const char* next_panel) {
+  // Together the strips move on by as much as they read, a block and the memory's latency ahead.
+  void plan_prefetches() {
+    const int64_t block_bytes = strips_.count == 1 ? 0 : strips_.steps * stream_.step_bytes;
+    const int64_t distance = block_bytes + (strips_.count == 1 ? kAhead : kExtra);
+    const int64_t beyond = distance - (end_of_stream_ - call_.b);
     auto& ahead = call_.prefetch.by_step;
-    if (strips_.count == 1) {
-      ahead = {call_.b + kAhead, stream_.step_bytes};
-    } else if (steps_left == 0 && next_panel == nullptr) {
-      ahead = {call_.b, 0};
-    } else {
-      const int64_t bytes =
-          steps_left > 0
-              ? std::min(strips_.steps, steps_left) * stream_.step_bytes
-              : stream_.header_bytes + std::min(strips_.steps, stream_.steps) * stream_.step_bytes;
-      ahead = {steps_left > 0 ? call_.b + call_.steps * stream_.step_bytes : next_panel,
-               std::min(stream_.step_bytes, divide_up(bytes, strips_.count * call_.steps))};
-    }
+    ahead = {call_.b + distance, strips_.prefetch_step};
+    if (beyond < 0 || strips_.count == 1) return;
+    ahead.next = next_stream_ == nullptr ? call_.b : next_stream_ + beyond;
   }
 
   void multiply_block(int64_t step, StripRows<const char*> addend, bool is_last, const Place& in_c,
                       int64_t columns) {
     const bool to_c = is_last && finishes_c_ && columns == kernel_.nr;
+    const bool merges = is_last && !to_c;
     const Rows c = c_rows(in_c);
     const Rows out = to_c ? c : accumulators_;
-    const int64_t merged_at_once = transposes_c_ ? kMergedRows : 1;
     describe_output(call_.output, to_c, in_c.column);
     call_.prefetch.output.enabled = is_last && !transposes_c_ && plan_.beyond_l2;
+    int64_t row = 0;
     int64_t merged = 0;
-    for (int64_t strip = 0, row = 0; strip < strips_.count; ++strip) {
-      const int64_t left = strips_.rows - row;
-      const int64_t height =
-          strips_.height - (left == (strips_.count - strip) * (strips_.height - 1) ? 1 : 0);
-      call_.a = {a_.data + row * a_.stride + step * family_.word_bytes, a_.stride};
-      call_.output.addend = {addend.data == nullptr ? nullptr : addend.data + row * addend.stride,
-                             addend.stride};
-      call_.output.rows = {out.data + row * out.stride, out.stride};
-      call_.prefetch.output.rows = {c.data + row * c.stride, c.stride};
-      kernel_.multiply[height - 1][kernel_.vectors - 1](call_);
-      row += height;
-      if (!is_last || to_c || (row - merged < merged_at_once && row < strips_.rows)) continue;
-      const int64_t rows = transposes_c_ && row < strips_.rows ? kMergedRows : row - merged;
-      merge({out.data + merged * out.stride, out.stride},
-            {in_c.matrix, in_c.row + merged, in_c.column}, rows, columns);
-      merged += rows;
+    for (const auto& [height, count] : strips_.runs) {
+      const auto from_row = [&, height = height](auto* first, int64_t stride) {
+        return StripRows<decltype(first)>{first + row * stride, stride, height * stride};
+      };
+      call_.strips = merges ? 1 : count;
+      for (int64_t strip = 0; strip < count; strip += call_.strips) {
+        call_.a = from_row(a_.data + step * family_.word_bytes, a_.stride);
+        call_.output.addend = from_row(addend.data, addend.stride);
+        call_.output.rows = from_row(out.data, out.stride);
+        call_.prefetch.output.rows = from_row(static_cast<const char*>(c.data), c.stride);
+        kernel_.multiply[height - 1][kernel_.vectors - 1](call_);
+        row += height * call_.strips;
+        const int64_t ready =
+            transposes_c_ && row < strips_.rows ? row / kMergedRows * kMergedRows : row;
+        if (!merges || ready == merged) continue;
+        merge({out.data + merged * out.stride, out.stride},
+              {in_c.matrix, in_c.row + merged, in_c.column}, ready - merged, columns);
+        merged = ready;
+      }
     }
   }
 
   const int64_t kFew = knob("KFEW", 3);
-  const int64_t kAhead = knob("KAHEAD", 4096);
+  const int64_t kAhead = knob("KAHEAD", 8192);
+  const int64_t kExtra = knob("KEXTRA", 4096);
   const TileKernel& kernel_;
   const PanelStream stream_;
   const bool finishes_c_;
@@ -171,6 +169,8 @@ class PrepackedLoop final : public Loop {
 
   const char* source_of_a_ = nullptr;
   StripRows<const char*> a_;
+  const char* end_of_stream_;
+  const char* next_stream_;
   Strips strips_;
   TileCall call_;
 };
@@ -184,7 +184,7 @@ class PrepackedRoute final : public Route {
     const Family& family = plan.family();
     const bool converts = family.widens || plan.offset_for(plan.product.a) != 0 ||
                           plan.size.depth % family.word_depth != 0;
-    plan.a_packing = knob("KINPLACE", 0) && !converts && plan.product.a.along_k()
+    plan.a_packing = knob("KINPLACE", 1) && !converts && plan.product.a.along_k()
                          ? Packing::never
                          : Packing::by_block;
     plan.b_packing = Packing::beforehand;
@@ -205,7 +205,7 @@ class PrepackedRoute final : public Route {
         plan.task.rows,
         std::max<int64_t>(knob("KABYTES", 4 * model.l2_bytes) / row_bytes, 8 * tile.mr), tile.mr);
     plan.block = {plan.task.rows, tile.nr, depth_of(knob("KBLOCK", model.l2_bytes / 8))};
-    plan.pass_depth = depth_of(knob("KPASS", model.l1_bytes / 3));
+    plan.pass_depth = depth_of(knob("KPASS", model.l1_bytes / 4));
   }
 
   // Tasks with the same rows share the packing of A.
