@@ -6,10 +6,8 @@ namespace {
 
 struct ByteQuads : Arithmetic<Avx512, uint32_t, 4> {
   static constexpr Offset kOffset = Offset::to_unsigned;
-  // With the intrinsic, GCC copies every accumulator at every step.
   static KB_INLINE V multiply_add(V acc, V a, V b) {
-    asm("vpdpbusd %2, %1, %0" : "+v"(acc) : "v"(a), "v"(b));
-    return acc;
+    return (V)_mm512_dpbusd_epi32((__m512i)acc, (__m512i)a, (__m512i)b);
   }
 };
 

@@ -6,10 +6,8 @@ namespace {
 
 struct ByteQuads : Arithmetic<Avx2, uint32_t, 4> {
   static constexpr Offset kOffset = Offset::to_unsigned;
-  // With the intrinsic, GCC copies every accumulator at every step.
   static KB_INLINE V multiply_add(V acc, V a, V b) {
-    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(acc) : "x"(a), "x"(b));
-    return acc;
+    return (V)_mm256_dpbusd_avx_epi32((__m256i)acc, (__m256i)a, (__m256i)b);
   }
 };
 

@@ -57,14 +57,17 @@ struct Tile {
   static constexpr int kStepBytesOfB = Vectors * B::kStoredVectorBytes;
 
   KB_INLINE explicit Tile(const TileCall& call)
-      : from_a(call.stored), from_b(call.stored), offset(kSpread > 1 ? call.offset : 0) {}
+      : from_a(call.stored),
+        from_b(call.stored),
+        offset((V)(Vector<uint32_t, sizeof(V)>{} + call.offset)) {}
 
   KB_INLINE void step(Accumulators& acc, const char* a, const Offsets& rows, const char* b) const {
     V columns[Vectors];
     KB_UNROLL for (int v = 0; v < Vectors; ++v) columns[v] =
         from_b.words(b + v * B::kStoredVectorBytes);
     KB_UNROLL for (int r = 0; r < Height; ++r) {
-      const V row = with_offset<Math>(from_a.template repeated<kSpread>(rows.of(a, r)), offset);
+      V row = from_a.template repeated<kSpread>(rows.of(a, r));
+      if constexpr (kSpread > 1 && kHasOffset<Math>) row ^= offset;
       KB_UNROLL for (int v = 0; v < Vectors; ++v) {
         acc[r][v] = Math::multiply_add(acc[r][v], row, columns[v]);
       }
@@ -95,6 +98,10 @@ struct Tile {
     if (kSpread > 1 && call.tail_bytes > 0) {
       step(acc, reinterpret_cast<const char*>(tail), Offsets(sizeof(V)), b);
     }
+    // Or GCC would carry a second copy of each through the loop, in the type that it is cast to
+    // later.
+    KB_UNROLL for (int i = 0; i < Height * Vectors; ++i)
+        Isa::conceal(acc[i / Vectors][i % Vectors]);
   }
 
   static void multiply(TileCall& call) {
@@ -121,7 +128,7 @@ struct Tile {
 
   A from_a;
   B from_b;
-  uint32_t offset;
+  V offset;
 };
 
 }  // namespace

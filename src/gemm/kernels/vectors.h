@@ -51,19 +51,21 @@ KB_INLINE void keep_in_register(T& value) {
 template <int Height>
 class RowOffsets {
  public:
-  KB_INLINE explicit RowOffsets(int64_t stride) : odd_{stride} {
-    KB_UNROLL for (int i = 1; i < Height / 2; ++i) {
-      odd_[i] = (2 * i + 1) * stride;
-      keep_in_register(odd_[i]);
-    }
+  KB_INLINE explicit RowOffsets(int64_t stride)
+      : one_(stride), three_(3 * stride), five_(5 * stride) {
+    static_assert(Height <= 6);
+    if constexpr (Height > 3) keep_in_register(three_);
+    if constexpr (Height > 5) keep_in_register(five_);
   }
 
   KB_INLINE const char* of(const char* first, int row) const {
-    return first + (row % 2 == 1 ? odd_[row / 2] : row * odd_[0]);
+    return first + (row == 3 ? three_ : row == 5 ? five_ : row * one_);
   }
 
  private:
-  int64_t odd_[(Height + 1) / 2];
+  int64_t one_;
+  int64_t three_;
+  int64_t five_;
 };
 
 // Into the first-level cache, even for data that is not needed soon: on Zen, prefetching into the

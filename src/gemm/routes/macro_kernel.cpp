@@ -34,6 +34,7 @@ MacroKernel::MacroKernel(const Plan& plan, const TileKernel& kernel, bool finish
                        .offset_of_a = plan.offset_for(plan.product.a)}),
       kernel_(kernel),
       finishes_c_(finishes_c),
+      result_bytes_(plan.product.c.format.bytes_of(1)),
       spaced_strips_(spaced_strips_in(plan)) {
   for (int64_t i = 0; i < packed_blocks_in(plan); ++i) {
     packed_b_.push_back({room_for_b_ + i * packed_block_bytes(plan)});
@@ -92,14 +93,14 @@ inline void MacroKernel::locate_b(const Block& b, const char* packed_b, int64_t 
   }
 }
 
-inline void MacroKernel::plan_prefetches(int64_t all_steps, const Block& next_b) {
+void MacroKernel::plan_prefetches(int64_t all_steps, const Block& next_b) {
   auto& by_line = call_.prefetch.by_line;
   // From a cache, prefetching costs more than it gains, except in tiles with time to spare.
   const bool has_time = kernel_.spread == 1 && plan_.b_packing != Packing::never && all_steps >= 16;
-  by_line.enabled = plan_.from_memory || (plan_.beyond_l2 && has_time);
+  by_line.enabled = plan_.from_memory || has_time;
   by_line.step = by_line.next_b.runs = panel_ahead_ = 0;
   follows_closely_ = false;
-  call_.prefetch.output.enabled = plan_.beyond_l2 && all_steps >= (plan_.from_memory ? 16 : 192);
+  call_.prefetch.output.enabled = all_steps >= (plan_.from_memory ? 16 : 192);
   if (!by_line.enabled) return;
 
   // A strip that is read once is followed closely. Otherwise the next must arrive during this one.
@@ -134,6 +135,24 @@ inline void MacroKernel::merge_rows(int64_t row, int64_t slot, int64_t rows) {
         visit_->size.columns);
 }
 
+// Points the prefetches at some strips, and returns the part of them that depends on the panel.
+MacroKernel::Ahead MacroKernel::aim_prefetches(StripRows<const char*> a, StripRows<char*> c,
+                                               StripRows<char*> accumulators) {
+  auto& by_line = call_.prefetch.by_line;
+  by_line.rows = a;
+  by_line.jump = a.next - row_bytes_;
+  const bool close = follows_closely_ && (by_line.jump == 0 || row_bytes_ > kCloseDistance);
+  by_line.late_steps = close ? units_within(kCloseDistance, step_bytes_) : 0;
+
+  // What the tiles or the merge will write, unless it is at hand or comes with the addend.
+  const bool writes_c = visit_->last && !transposes_c_;
+  const StripRows<char*> written = writes_c ? c : accumulators;
+  call_.prefetch.output.rows = {nullptr, written.stride, written.next};
+  call_.prefetch.output.panel_bytes = kernel_.nr * (writes_c ? result_bytes_ : family_.word_bytes);
+  return {a.data + (close ? kCloseDistance : a.next),
+          writes_c || (keeps_accumulators_ && visit_->first) ? written.data : nullptr};
+}
+
 inline void MacroKernel::multiply_strips(StripRows<int64_t> rows, int64_t height, int64_t strips,
                                          StripRows<char*> accumulators) {
   const auto rows_of = [&](auto* first, int64_t stride) {
@@ -144,52 +163,39 @@ inline void MacroKernel::multiply_strips(StripRows<int64_t> rows, int64_t height
   const StripRows<const char*> a = rows_of(a_.data, a_.stride);
   const StripRows<char*> c = rows_of(c_.data, c_.stride);
   const StripRows<char*> out = to_c_ ? c : accumulators;
+  const Ahead ahead = plan_.beyond_l2 ? aim_prefetches(a, c, accumulators) : Ahead{};
+  TileOutput& output = call_.output;
   call_.a = packs_strips ? StripRows<const char*>{packed_a_.data, packed_a_.stride} : a;
-  call_.output.rows = out;
-  call_.output.addend = {nullptr, accumulators.stride, accumulators.next};
-
-  auto& by_line = call_.prefetch.by_line;
-  by_line.rows = a;
-  by_line.jump = a.next - row_bytes_;
-  const bool close = follows_closely_ && (by_line.jump == 0 || row_bytes_ > kCloseDistance);
-  const int64_t distance = close ? kCloseDistance : by_line.enabled ? a.next : 0;
-  by_line.late_steps = close ? units_within(kCloseDistance, step_bytes_) : 0;
-
-  // What the tiles or the merge will write, unless it is at hand or comes with the addend.
-  auto& written = call_.prefetch.output;
-  const bool writes_c = visit_->last && !transposes_c_;
-  const bool prefetches_written =
-      written.enabled && (writes_c || (keeps_accumulators_ && visit_->first));
-  const StripRows<char*> far = writes_c ? c : accumulators;
-  written.rows = {nullptr, far.stride, far.next};
-  written.panel_bytes =
-      kernel_.nr * (writes_c ? size_of(plan_.product.c.format.type) : family_.word_bytes);
+  output.rows = out;
+  output.addend = {nullptr, accumulators.stride, accumulators.next};
 
   // A strip must stay in cache between its whole panels and the rest.
   const bool mixed = whole_.count > 0 && rest_.count > 0 && plan_.from_memory;
   call_.strips = packs_strips || mixed ? 1 : strips;
   for (int64_t i = 0; i < strips; i += call_.strips) {
-    const char* source = a.data + i * a.next;
     if (packs_strips) {
-      pack_a({source, a.stride, height, visit_->size.depth, true, a_.type});
+      pack_a({a.data + i * a.next, a.stride, height, visit_->size.depth, true, a_.type});
     } else {
-      call_.a.data = source;
+      call_.a.data = a.data + i * a.next;
     }
-    const auto multiply_panels = [&](const Panels& panels) {
+    const auto multiply_panels = [&](const Panels& panels) __attribute__((always_inline)) {
       const int64_t column = panels.first * kernel_.nr;
       call_.panels = panels.count;
       call_.b = panels.data;
       call_.b_step = panels.step;
-      by_line.rows.data = source + distance + panels.first * panel_ahead_;
-      if (prefetches_written)
-        written.rows.data = far.data + i * far.next + panels.first * written.panel_bytes;
-      TileOutput& output = call_.output;
-      describe_output(output, to_c_, visit_->origin.columns + column);
       output.last_lanes = panels.last_lanes;
-      output.rows.data = out.data + i * out.next + column * size_of(output.type);
+      output.rows.data =
+          out.data + i * out.next + column * (to_c_ ? result_bytes_ : family_.word_bytes);
+      if (bias_ != nullptr) output.bias = bias_ + column * family_.word_bytes;
       if (!visit_->first)
         output.addend.data =
             accumulators.data + i * accumulators.next + column * family_.word_bytes;
+      if (ahead.in_a != nullptr)
+        call_.prefetch.by_line.rows.data = ahead.in_a + i * a.next + panels.first * panel_ahead_;
+      if (auto& written = call_.prefetch.output; ahead.written != nullptr) {
+        written.rows.data =
+            ahead.written + i * written.rows.next + panels.first * written.panel_bytes;
+      }
       kernel_.multiply[height - 1][panels.vectors - 1](call_);
     };
     if (whole_.count > 0) multiply_panels(whole_);
@@ -246,15 +252,20 @@ void MacroKernel::multiply(const Visit& visit, const Block& next_b) {
     kernel_.pack_b(rest, call_.offset, packed.data);
   }
   packed.source = b.data;
-  const bool has_next = packed_b_[slot + 1 < packed_b_.size() ? slot + 1 : 0].source == next_b.data;
 
   visit_ = &visit;
   to_c_ = visit.last && finishes_c_;
   c_ = c_rows(visit.in_c());
+  describe_output(call_.output, to_c_, visit.origin.columns);
+  bias_ = call_.output.bias;
   const int64_t all_steps = units_covering(visit.size.depth, kernel_.kr);
   locate_a(all_steps);
   locate_b(b, packed.data, all_steps);
-  plan_prefetches(all_steps, has_next ? Block{} : next_b);
+  if (plan_.beyond_l2) {
+    const bool has_next =
+        packed_b_[slot + 1 < packed_b_.size() ? slot + 1 : 0].source == next_b.data;
+    plan_prefetches(all_steps, has_next ? Block{} : next_b);
+  }
   multiply_rows();
 }
 

@@ -30,10 +30,17 @@ class MacroKernel final : public BlockLoop {
     int64_t step;
   };
 
+  // Where the first strip and panel prefetch, or null.
+  struct Ahead {
+    const char* in_a;
+    const char* written;
+  };
+
   void multiply(const Visit& visit, const Block& next_b) override;
   void locate_a(int64_t all_steps);
   void locate_b(const Block& b, const char* packed_b, int64_t all_steps);
   void plan_prefetches(int64_t all_steps, const Block& next_b);
+  Ahead aim_prefetches(StripRows<const char*> a, StripRows<char*> c, StripRows<char*> accumulators);
   void multiply_rows();
   void multiply_spaced(int64_t first, int64_t strips, int64_t spacing);
   void multiply_adjacent(int64_t first, int64_t rows);
@@ -46,6 +53,7 @@ class MacroKernel final : public BlockLoop {
 
   const TileKernel& kernel_;
   const bool finishes_c_;
+  const int64_t result_bytes_;
   const int64_t spaced_strips_;  // That are merged together, where their rows are far apart.
   std::vector<PackedBlock> packed_b_;
 
@@ -56,10 +64,11 @@ class MacroKernel final : public BlockLoop {
   Panels whole_;
   Panels rest_;
   Rows c_;
-  int64_t row_bytes_;    // Of `a_`,
-  int64_t step_bytes_;   // and of a step as the kernels read it.
-  int64_t panel_ahead_;  // How far prefetching moves during one panel.
-  bool follows_closely_;
+  const char* bias_;
+  int64_t row_bytes_;        // Of `a_`,
+  int64_t step_bytes_;       // and of a step as the kernels read it.
+  int64_t panel_ahead_ = 0;  // How far prefetching moves during one panel.
+  bool follows_closely_ = false;
   TileCall call_ = {};
 };
 
