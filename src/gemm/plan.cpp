@@ -48,8 +48,7 @@ bool Plan::transposes_c() const {
 
 bool Plan::tiles_can_finish() const {
   const Product& p = product;
-  return !transposes_c() && !p.is_scaled() && !is_fp8(p.c.format.type) &&
-         task.depth >= size.depth &&
+  return !transposes_c() && !is_fp8(p.c.format.type) && task.depth >= size.depth &&
          p.update.epilogue.count == p.starts_with_bias() + p.ends_with_relu();
 }
 

@@ -44,14 +44,22 @@ struct StripRows {
   int64_t next;
 };
 
+// How finished accumulators x become results: epilogue(alpha x + beta C).
+struct Update {
+  double alpha = 1;
+  double beta = 0;
+  FusedSteps epilogue = {};
+};
+
 // Where a tile's accumulators go.
 struct TileOutput {
   StripRows<const char*> addend;  // Accumulators to add first, or null.
   StripRows<char*> rows;
   // The rest is for tiles of spread 1. Others store whole vectors of accumulators, or the only one.
   Dtype type;
-  int64_t last_lanes;  // Columns in a panel's last vector.
-  const char* bias;    // Of the first column, or null.
+  int64_t last_lanes;     // Columns in a panel's last vector.
+  const Update* scaling;  // For its alpha and beta, or null.
+  const char* bias;       // Of the first column, or null.
   bool relu;
 };
 
@@ -124,13 +132,6 @@ struct AxpyCall {
   int64_t corrected_steps;  // Of A, for which this call corrects B's offset.
   const char* ahead;        // Rows to prefetch, moving along them by `ahead_step` for each panel.
   int64_t ahead_step;
-};
-
-// How finished accumulators x become results: epilogue(alpha x + beta C).
-struct Update {
-  double alpha = 1;
-  double beta = 0;
-  FusedSteps epilogue = {};
 };
 
 // Finished accumulators on their way to C. Their rows can be read and written in whole vectors.

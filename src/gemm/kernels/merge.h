@@ -3,6 +3,7 @@
 #include "gemm/epilogue/functions.h"
 #include "gemm/kernels/results.h"
 
+// These work on a copy of the Merge, which their stores cannot alias.
 namespace kb::gemm {
 namespace {
 
@@ -16,7 +17,8 @@ void add_accumulators(const char* from, int64_t vectors, char* to) {
 
 // One pass for each step, over accumulators that are still in the first-level cache.
 template <class Isa, class Accumulator>
-__attribute__((noinline)) void apply_epilogue(const Merge merge) {
+__attribute__((noinline)) void apply_epilogue(const Merge& given) {
+  const Merge merge = given;
   using V = Vector<Accumulator, Isa::kBytes>;
   const FusedSteps& epilogue = merge.update->epilogue;
   const int64_t row_bytes = merge.columns * sizeof(Accumulator);
@@ -73,25 +75,22 @@ template <class Math, Dtype Result>
 __attribute__((noinline)) void merge_as(const Merge& given) {
   using V = typename Math::V;
   using C = Results<Math, Result>;
-  const Merge merge = given;  // A copy, which the stores cannot alias.
+  const Merge merge = given;
   const C results(merge.result);
   const Update& update = *merge.update;
   const bool has_epilogue = update.epilogue.count > 0;
   if (update.alpha != 1 || update.beta != 0) {
-    const bool reads_c = update.beta != 0;
-    const auto alpha =
-        static_cast<typename Math::Accumulator>(static_cast<typename Math::Signed>(update.alpha));
-    const auto beta =
-        static_cast<typename Math::Accumulator>(static_cast<typename Math::Signed>(update.beta));
+    const Scaling<Math> scaling(update);
     each_vector<Math, Result>(
         merge, [&](char* acc, auto c) __attribute__((always_inline)) {
-          V x = load<V>(acc) * alpha;
-          if (reads_c) x += results.widen(c.template read<typename C::Stored>()) * beta;
+          V x = load<V>(acc) * scaling.alpha;
+          if (scaling.reads_c)
+            x += results.widen(c.template read<typename C::Stored>()) * scaling.beta;
           has_epilogue ? store(acc, x) : c.write(results.narrow(x));
         });
     if (!has_epilogue) return;
   }
-  if (has_epilogue) apply_epilogue<typename Math::Isa, typename Math::Signed>(merge);
+  if (has_epilogue) apply_epilogue<typename Math::Isa, typename Math::Signed>(given);
   each_vector<Math, Result>(
       merge, [&](const char* acc, auto c)
                  __attribute__((always_inline)) { c.write(results.narrow(load<V>(acc))); });

@@ -64,6 +64,21 @@ class Results {
   Widen<Arithmetic<Isa, float>, Result> widen_;
 };
 
+// An update's factors, in the accumulators' type. Integers wrap around.
+template <class Math>
+struct Scaling {
+  KB_INLINE explicit Scaling(const Update& update)
+      : alpha(factor(update.alpha)), beta(factor(update.beta)), reads_c(update.beta != 0) {}
+
+  static KB_INLINE typename Math::Accumulator factor(double value) {
+    return static_cast<typename Math::Signed>(value);
+  }
+
+  typename Math::Accumulator alpha;
+  typename Math::Accumulator beta;
+  bool reads_c;
+};
+
 // The bf16 nearest to each float, ties to even, in the low half of its lane. NaN stays NaN.
 template <class V>
 KB_INLINE auto round_to_bf16(V floats) {

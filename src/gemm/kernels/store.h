@@ -20,7 +20,8 @@ KB_INLINE void add_addend(typename T::Accumulators& acc, StripRows<const char*> 
   }
 }
 
-// Where each lane is a column: applies the commonest epilogues, and narrows to any type.
+// Where each lane is a column: applies alpha, beta and the commonest epilogues, and narrows to any
+// type.
 template <class T>
 class StoreResults {
  public:
@@ -29,6 +30,7 @@ class StoreResults {
   static KB_INLINE void finish(Accumulators& acc, const TileOutput& out, int64_t strip,
                                int64_t panel) {
     add_addend<T, kVectors>(acc, out.addend, strip, panel);
+    if (out.scaling != nullptr) scale(acc, out, strip, panel);
     if (out.bias != nullptr) add_bias(acc, out.bias + panel * kVectors * sizeof(V), out.last_lanes);
     if (out.relu) apply_relu(acc);
     with_result_type<Math>(
@@ -42,6 +44,33 @@ class StoreResults {
   using Isa = typename T::Isa;
   using V = typename T::V;
   static constexpr int kVectors = T::kVectors;
+
+  static KB_INLINE void scale(Accumulators& acc, const TileOutput& out, int64_t strip,
+                              int64_t panel) {
+    const Scaling<Math> scaling(*out.scaling);
+    if (scaling.alpha != 1) {
+      KB_UNROLL for (int r = 0; r < T::kHeight; ++r) {
+        KB_UNROLL for (int v = 0; v < kVectors; ++v) acc[r][v] *= scaling.alpha;
+      }
+    }
+    if (!scaling.reads_c) return;
+    with_result_type<Math>(
+        out.type, [&](auto type) __attribute__((always_inline)) {
+          using C = Results<Math, decltype(type)::value>;
+          using Stored = typename C::Stored;
+          const int64_t last_bytes = out.last_lanes * size_of(type);
+          const char* from =
+              out.rows.data + strip * out.rows.next + panel * kVectors * sizeof(Stored);
+          KB_UNROLL for (int r = 0; r < T::kHeight; ++r, from += out.rows.stride) {
+            KB_UNROLL for (int v = 0; v < kVectors; ++v) {
+              const char* const at = from + v * sizeof(Stored);
+              const Stored old = v + 1 < kVectors ? load<Stored>(at)
+                                                  : Isa::template load_part<Stored>(at, last_bytes);
+              acc[r][v] += C().widen(old) * scaling.beta;
+            }
+          }
+        });
+  }
 
   static KB_INLINE void add_bias(Accumulators& acc, const char* from, int64_t last_lanes) {
     KB_UNROLL for (int v = 0; v < kVectors; ++v) {

@@ -97,6 +97,7 @@ class alignas(2 * kCacheLine) Loop {
     output.type = finishes ? p.c.format.type : accumulator_;
     output.bias =
         finishes && starts_with_bias_ ? matrices_.bias + column * family_.word_bytes : nullptr;
+    output.scaling = finishes && p.is_scaled() ? &p.update : nullptr;
     output.relu = finishes && ends_with_relu_;
   }
 

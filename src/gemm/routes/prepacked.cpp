@@ -215,6 +215,7 @@ class PrepackedRoute final : public Route {
   }
 
   Cost cost(const Counts& piece) const override {
+    constexpr double kOneStream = 0.9;  // Against reading as many bytes from several rows at once.
     const Plan& plan = piece.plan;
     const MicroKernel& tile = piece.kernel;
     const double strips = piece.strips();
@@ -232,8 +233,8 @@ class PrepackedRoute final : public Route {
                 piece.panels() * piece.steps() * slots / piece.rates.wide + tiles * kTileCycles,
             .copying = kBlockCycles + piece.packing_a() + (merges ? piece.merging() : 0) +
                        piece.ragged_edges(true, false),
-            .streamed =
-                b_bytes * piece.byte_cycles(plan.product.b.cold) + (merges ? 0 : piece.writing_c()),
+            .streamed = kOneStream * b_bytes * piece.byte_cycles(plan.product.b.cold) +
+                        (merges ? 0 : piece.writing_c()),
             .awaited = piece.reading_a() + (merges ? piece.writing_c() : 0)};
   }
 
