@@ -24,6 +24,10 @@ int64_t Plan::tasks_in_share() const {
          divide_up(share.columns, task.columns);
 }
 
+bool Plan::converts_a() const {
+  return family().widens || offset_for(product.a) != 0 || size.depth % family().word_depth != 0;
+}
+
 uint32_t Plan::offset_for(const Factor& factor) const {
   const Offset needed = factor.format.type == Dtype::u8 ? Offset::to_signed : Offset::to_unsigned;
   return family().offset == needed ? kTopBits : 0;

@@ -27,10 +27,11 @@ struct Plan {
   Extent share;         // this much.
   int64_t task_count;   // It takes a task at a time, as deep as the share,
   Extent task;
-  Extent block;         // and goes through that in blocks that suit the caches: MC, NC and KC.
-  int64_t pass_depth;   // The rows of B that a strip takes at a time, if not a block's.
-  bool beyond_l2;       // The operands do not stay in the cores' own caches.
-  bool from_memory;     // Nor in the last-level one.
+  Extent block;        // and goes through that in blocks that suit the caches: MC, NC and KC.
+  int64_t pass_depth;  // The rows of B that axpy takes at a time.
+  int64_t prefetch_distance;  // In a stream of B that was packed beforehand.
+  bool beyond_l2;             // The operands do not stay in the cores' own caches.
+  bool from_memory;           // Nor in the last-level one.
   int64_t spaced_rows;  // Where reading A takes much of the time, the long runs to read at once.
   bool transposes_a;    // Lines of A that lie side by side are packed as rows.
   bool keeps_b;         // All blocks of a task's B stay packed, for the next task.
@@ -48,6 +49,7 @@ struct Plan {
   int64_t padded_columns(int64_t columns) const {
     return round_up(columns, kernel().least_columns);
   }
+  bool converts_a() const;  // Its lines, even if they lie along K, are not yet rows of words.
   bool packs_a() const { return a_packing != Packing::never; }
   bool packs_a_by_step() const { return packs_a() && !product.a.along_k() && !transposes_a; }
   uint32_t offset_for(const Factor& factor) const;  // kTopBits or 0

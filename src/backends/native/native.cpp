@@ -16,12 +16,12 @@ using namespace gemm;
 // All that the executor is told. The bindings stop compiling when a plan gains a field.
 std::string plan_text(const Plan& plan) {
   const auto& [kernels, route, product, size, a_packing, b_packing, threads, share_count, share,
-               task_count, task, block, pass_depth, beyond_l2, from_memory, spaced_rows,
-               transposes_a, keeps_b, cycles] = plan;
-  std::string text =
-      fmt::format("{} {} {} {} {} {} {} {} {} {} {} {}", plan.name(), static_cast<int>(a_packing),
-                  static_cast<int>(b_packing), threads, share_count, task_count, pass_depth,
-                  beyond_l2, from_memory, spaced_rows, transposes_a, keeps_b);
+               task_count, task, block, pass_depth, prefetch_distance, beyond_l2, from_memory,
+               spaced_rows, transposes_a, keeps_b, cycles] = plan;
+  std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {} {} {}", plan.name(),
+                                 static_cast<int>(a_packing), static_cast<int>(b_packing), threads,
+                                 share_count, task_count, pass_depth, prefetch_distance, beyond_l2,
+                                 from_memory, spaced_rows, transposes_a, keeps_b);
   for (const auto& [rows, columns, depth] : {share, task, block}) {
     text += fmt::format(" {}x{}x{}", rows, columns, depth);
   }

@@ -30,23 +30,29 @@ constexpr void add_tiles(TileKernel& kernel) {
   if constexpr (Vectors > LeastVectors) add_tiles<Kind, Height, Vectors - 1, LeastVectors>(kernel);
 }
 
-// Tiles of the instruction set's full height, and of these lesser ones.
-template <class Kind, int LeastVectors, int... Heights>
+// Tiles of each of these heights, the first of which is MR, and of each width in this range.
+template <class Kind, int Vectors, int LeastVectors, int Mr, int... Heights>
 constexpr TileKernel tile_kernel(Accepts accepts, decltype(TileKernel::pack_b) pack) {
   using Math = typename Kind::A::Math;
-  using Isa = typename Math::Isa;
   constexpr int kColumns = Math::kLanes / Kind::kSpread;
-  TileKernel kernel = {{.mr = Isa::kTileRows,
-                        .nr = Isa::kTileVectors * kColumns,
+  TileKernel kernel = {{.mr = Mr,
+                        .nr = Vectors * kColumns,
                         .kr = Kind::kSpread * Math::kWordDepth,
-                        .vectors = Isa::kTileVectors,
+                        .vectors = Vectors,
                         .least_columns = LeastVectors * kColumns,
                         .accepts = accepts},
                        Kind::kSpread,
                        pack};
-  add_tiles<Kind, Isa::kTileRows, Isa::kTileVectors, LeastVectors>(kernel);
-  (add_tiles<Kind, Heights, Isa::kTileVectors, LeastVectors>(kernel), ...);
+  add_tiles<Kind, Mr, Vectors, LeastVectors>(kernel);
+  (add_tiles<Kind, Heights, Vectors, LeastVectors>(kernel), ...);
   return kernel;
+}
+
+// Tiles of every height up to MR, for whole panels.
+template <class From, int Vectors, int... Below>
+constexpr TileKernel prepacked_kernel(Accepts accepts, std::integer_sequence<int, Below...>) {
+  return tile_kernel<PrepackedTiles<From>, Vectors, Vectors, sizeof...(Below) - Below...>(accepts,
+                                                                                          nullptr);
 }
 
 // In axpy, B is the arithmetic's first operand.
@@ -70,6 +76,7 @@ constexpr Family family_of(const char* name) {
   using From = Source<Math, Type>;
   using Packed = Source<Packer, Type>;
   using Isa = typename Math::Isa;
+  constexpr int kRows = Isa::kTileRows;
   constexpr int kVectors = Isa::kTileVectors;
   constexpr int kLanes = Math::kLanes;
   // These convert too slowly for tiles that would convert a few words over and over.
@@ -84,8 +91,11 @@ constexpr Family family_of(const char* name) {
       .plain = From::kElementBytes == Math::kWordBytes,
       .widens = From::kWidens,
       .offset = Math::kOffset,
-      .wide = tile_kernel<WideTiles<Math>, 1, 1, 2, 3, 4>(Operands, pack_b<Packed, 1>),
-      .prepacked = tile_kernel<PrepackedTiles<From>, kVectors, 1, 2, 3, 4, 5>(Operands, nullptr),
+      .wide =
+          tile_kernel<WideTiles<Math>, kVectors, 1, kRows, 4, 3, 2, 1>(Operands, pack_b<Packed, 1>),
+      // Tall, so that B is read as few times as can be.
+      .prepacked = prepacked_kernel<From, 2>(
+          Operands, std::make_integer_sequence<int, kRows * kVectors / 2>()),
       .pack_a = pack_a<Packed>,
       .pack_a_by_step = pack_a_by_step<Packed>,
       .transpose = transpose_words<Arithmetic<Isa, Unsigned<Math::kWordBytes>>>,
@@ -94,15 +104,22 @@ constexpr Family family_of(const char* name) {
       .spin = spin<Packer>,
   };
   if constexpr (kConvertsQuickly) {
-    family.dot = tile_kernel<SpreadTiles<From, kLanes>, 1, 1, 4>(Operands, pack_b<Packed, kLanes>);
+    family.dot = tile_kernel<SpreadTiles<From, kLanes>, kVectors, 1, kRows, 4, 1>(
+        Operands, pack_b<Packed, kLanes>);
   } else {
-    family.dot = tile_kernel<SpreadTiles<From, kLanes>, 1, 1>(Operands, pack_b<Packed, kLanes>);
+    family.dot = tile_kernel<SpreadTiles<From, kLanes>, kVectors, 1, kRows, 1>(
+        Operands, pack_b<Packed, kLanes>);
   }
   if constexpr (kConvertsQuickly && kVectors < kLanes) {
-    family.skinny =
-        tile_kernel<SpreadTiles<From, kVectors>, 1, 1, 4>(Operands, pack_b<Packed, kVectors>);
+    family.skinny = tile_kernel<SpreadTiles<From, kVectors>, kVectors, 1, kRows, 4, 1>(
+        Operands, pack_b<Packed, kVectors>);
   }
-  if constexpr (kAxpyVectors < From >> kVectors) {
+  // Few rows need more columns, so as not to wait for their own results.
+  if constexpr (kConvertsQuickly && kVectors > 2) {
+    family.prepacked_low =
+        prepacked_kernel<From, kVectors>(Operands, std::make_integer_sequence<int, kRows>());
+  }
+  if constexpr (kAxpyVectors<From> != kVectors) {
     family.axpy = axpy_kernel<From, Operands, 1, 2>();
   } else if constexpr (kConvertsQuickly) {
     family.axpy = axpy_kernel<From, Operands, 1, 2, 3, 4, 5, 6>();

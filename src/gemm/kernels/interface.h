@@ -147,7 +147,7 @@ struct Merge {
 
 // A micro-kernel multiplies up to MR rows of A by a panel of NR columns of B, KR of K at a step.
 struct MicroKernel {
-  static constexpr int kMaxMr = 8;
+  static constexpr int kMaxMr = 12;
   static constexpr int kMaxVectors = 4;
 
   int mr;  // 0 where a family lacks this kernel.
@@ -183,10 +183,11 @@ struct Family {
   bool widens;    // Words hold wider elements than the operands do.
   Offset offset;  // Of A in tiles, whose packed panels begin with the correction; of B in axpy.
 
-  TileKernel wide;       // Spread 1. Reads words.
-  TileKernel skinny;     // A panel yields one vector. Reads A as stored.
-  TileKernel dot;        // A vector yields one column. Reads A as stored.
-  TileKernel prepacked;  // Spread 1. Reads B as stored, but laid out in whole panels.
+  TileKernel wide;           // Spread 1. Reads words.
+  TileKernel skinny;         // A panel yields one vector. Reads A as stored.
+  TileKernel dot;            // A vector yields one column. Reads A as stored.
+  TileKernel prepacked;      // Spread 1. Reads B as stored, but laid out in whole panels.
+  TileKernel prepacked_low;  // The same, with fewer rows and more columns.
   AxpyKernel axpy;
 
   // Writes each line as a row of words, padded with zeros to whole vectors.

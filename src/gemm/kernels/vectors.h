@@ -53,12 +53,15 @@ class RowOffsets {
  public:
   KB_INLINE explicit RowOffsets(int64_t stride)
       : one_(stride), three_(3 * stride), five_(5 * stride) {
-    static_assert(Height <= 6);
     if constexpr (Height > 3) keep_in_register(three_);
     if constexpr (Height > 5) keep_in_register(five_);
   }
 
   KB_INLINE const char* of(const char* first, int row) const {
+    KB_UNROLL for (; row >= 6; row -= 6) {
+      first += 2 * three_;
+      keep_in_register(first);
+    }
     return first + (row == 3 ? three_ : row == 5 ? five_ : row * one_);
   }
 

@@ -8,12 +8,9 @@ class HybridRoute final : public TiledRoute {
   const char* name() const override { return "hybrid"; }
 
   bool choose_packing(Plan& plan) const override {
-    const Family& family = plan.family();
-    const bool converts = family.widens || plan.offset_for(plan.product.a) != 0 ||
-                          plan.size.depth % family.word_depth != 0;
-    plan.a_packing = converts ? Packing::by_strip : Packing::never;
+    plan.a_packing = plan.converts_a() ? Packing::by_strip : Packing::never;
     plan.b_packing = Packing::by_block;
-    return plan.product.a.along_k() || family.plain;
+    return plan.product.a.along_k() || plan.family().plain;
   }
 };
 

@@ -30,7 +30,7 @@ void gather(const char* from, int64_t line_stride, int64_t unit_stride, int64_t 
 
 // The tile itself adds up what the offset contributes, from a row of A that holds nothing else.
 void write_correction(const PanelStream& stream, char* panel) {
-  const TileKernel& kernel = stream.plan.family().prepacked;
+  const TileKernel& kernel = stream.kernel;
   const std::vector<uint32_t> offsets(stream.steps, kTopBits);
   TileCall call = {
       .strips = 1,
@@ -49,18 +49,19 @@ void write_correction(const PanelStream& stream, char* panel) {
 
 PanelStream::PanelStream(const Plan& of)
     : plan(of),
+      kernel(static_cast<const TileKernel&>(of.kernel())),
       steps(of.words(of.size.depth)),
-      step_bytes(of.product.b.format.bytes_of(of.kernel().nr * of.kernel().kr)),
-      header_bytes(of.offset_for(of.product.a) == 0 ? 0 : of.kernel().nr * of.family().word_bytes),
+      step_bytes(of.product.b.format.bytes_of(kernel.nr * kernel.kr)),
+      header_bytes(of.offset_for(of.product.a) == 0 ? 0 : kernel.nr * of.family().word_bytes),
       panel_bytes(header_bytes + steps * step_bytes),
-      panels(divide_up(of.product.b.rows, of.kernel().nr)),
+      panels(divide_up(of.product.b.rows, kernel.nr)),
       panels_apart(of.product.b.matrices == 1 ? 0 : panels),
       bytes(of.product.b.matrices * panels * panel_bytes) {}
 
 void PanelStream::pack(const char* b, char* packed) const {
   const Factor& factor = plan.product.b;
   const ByteStrides strides(factor);
-  const auto [nr, kr] = std::pair(plan.kernel().nr, plan.kernel().kr);
+  const auto [nr, kr] = std::pair(kernel.nr, kernel.kr);
   // Whole words can be copied where their elements lie together.
   const int64_t elements = factor.along_k() && factor.columns % kr == 0 ? kr : 1;
   const int64_t unit = factor.format.bytes_of(elements);

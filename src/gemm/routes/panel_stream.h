@@ -15,6 +15,7 @@ struct PanelStream {
   void pack(const char* b, char* packed) const;
 
   const Plan& plan;
+  const TileKernel& kernel;
   const int64_t steps;
   const int64_t step_bytes;
   const int64_t

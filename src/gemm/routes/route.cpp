@@ -5,9 +5,9 @@
 namespace kb::gemm {
 
 std::span<const Route* const> all_routes() {
-  static const Route* const routes[] = {&prepacked_route(), &hybrid_route(), &interleaved_route(),
-                                        &direct_route(),    &skinny_route(), &dot_route(),
-                                        &axpy_route()};
+  static const Route* const routes[] = {&low_prepacked_route(), &prepacked_route(), &hybrid_route(),
+                                        &interleaved_route(),   &direct_route(),    &skinny_route(),
+                                        &dot_route(),           &axpy_route()};
   return routes;
 }
 

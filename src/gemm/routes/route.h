@@ -34,6 +34,7 @@ class Route {
 };
 
 const Route& prepacked_route();
+const Route& low_prepacked_route();
 const Route& hybrid_route();
 const Route& interleaved_route();
 const Route& direct_route();
