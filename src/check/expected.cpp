@@ -13,7 +13,7 @@ Expected expect_integer(const Problem& problem, const GemmFacts& facts, const Te
   const double product = problem.alpha * wrap(terms.product);
   const double added = problem.beta * c.value;
   const bool is_scaled = problem.alpha != 1 || problem.beta != 0;
-  const bool is_rounded = facts.sums_through_f32 && is_scaled &&
+  const bool is_rounded = facts.accumulates_through_f32 && is_scaled &&
                           std::abs(product) + std::abs(added) + std::abs(terms.bias) > 0x1p24;
   if (c.tolerance > 0 || is_rounded) return any_finite(problem.c.format);
   double x = wrap(product + added);

@@ -31,7 +31,7 @@ Ranges integer_ranges(const Problem& p, const GemmFacts& facts, int attempt) {
   const auto largest_product = [&] {
     return std::abs(p.alpha) * (64 * k + 7 * 148 * b * std::sqrt(k / 3));
   };
-  while (facts.sums_through_f32 && b > 8 && largest_product() > 0x1p24) b /= 2;
+  while (facts.accumulates_through_f32 && b > 8 && largest_product() > 0x1p24) b /= 2;
   b = std::ldexp(b, -attempt);
   if (b < 1) {
     throw Unsupported(
@@ -39,7 +39,7 @@ Ranges integer_ranges(const Problem& p, const GemmFacts& facts, int attempt) {
   }
   // Before a relu, beta C must not drown the product.
   double added = p.epilogue.empty() ? 0x1p30 : std::min(0x1p30, largest_product() / 4);
-  if (facts.sums_through_f32) added = std::min(added, 0x1p21);
+  if (facts.accumulates_through_f32) added = std::min(added, 0x1p21);
   const double c =
       p.result() == Dtype::i8 ? 128 : std::ceil(added / std::max(1.0, std::abs(p.beta)));
   return {128, b, 4096 * std::sqrt(k), c};

@@ -1,6 +1,7 @@
 #include "backends/common/passes.h"
 
 #include "gemm/epilogue/fp8.h"
+#include "gemm/epilogue/half.h"
 #include "reference.h"
 
 namespace kb {

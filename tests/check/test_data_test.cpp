@@ -184,7 +184,7 @@ TEST(TestData, U8SpansItsRange) {
 
 TEST(TestData, ABackendThatAccumulatesInF32GetsSmallerIntegersOrIsRefused) {
   Problem p = Problem{.m = 8, .n = 8, .k = 64, .alpha = 100, .beta = 3}.in_dtype(Dtype::i8, true);
-  const GemmFacts facts{.sums_through_f32 = true};
+  const GemmFacts facts{.accumulates_through_f32 = true};
   const TestData data(p, facts, 7, {});
   for (const Expected& expected : data.reference().table()) {
     ASSERT_EQ(expected.tolerance, 0);

@@ -50,7 +50,7 @@ FoundRoutine find_lpgemm(const BlasLibrary& library, const Problem& p) {
   // Its own i8 result saturates.
   if (!has_lpgemm(library, p.dtype()) || p.result() == Dtype::i8) return {};
   Routine routine = (is_integer(p.dtype()) ? bind_lpgemm<int32_t> : bind_lpgemm<float>)(library, p);
-  routine.facts.sums_through_f32 = is_integer(p.dtype());  // In its matrix-vector kernels.
+  routine.facts.accumulates_through_f32 = is_integer(p.dtype());  // In its matrix-vector kernels.
   if (!p.b.constant) return routine;
 
   auto* const reorder =

@@ -190,7 +190,7 @@ FoundRoutine find_mkl_int8(const BlasLibrary& library, const Problem& p, int pas
   Routine routine = p.dtype() == Dtype::u8 ? bind_int8(library, p, 0)
                                            : bind_signed_int8(library, p, pass_threads);
   routine.facts.narrow_b = mkl_int8_saturates(library);
-  routine.facts.sums_through_f32 = p.alpha != 1 || p.beta != 0;  // They are floats.
+  routine.facts.accumulates_through_f32 = p.alpha != 1 || p.beta != 0;  // They are floats.
   return routine;
 }
 

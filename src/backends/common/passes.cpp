@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gemm/epilogue/fp8.h"
+#include "gemm/epilogue/half.h"
 #include "runtime/team.h"
 #include "support/error.h"
 #include "support/rounding.h"

@@ -43,7 +43,7 @@ class BoundMatmul {
 
     facts_.kernel = matmul_.implementation;
     facts_.narrow_b = is_integer(p.dtype()) && !library.has_exact_int8();
-    facts_.sums_through_f32 = is_integer(p.dtype());
+    facts_.accumulates_through_f32 = is_integer(p.dtype());
     if (facts_.narrow_b && saturates_on_any_b(p)) {
       throw Unsupported("without VNNI, oneDNN {}'s int8 matrix-vector kernel saturates",
                         library.version());

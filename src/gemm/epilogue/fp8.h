@@ -1,44 +1,77 @@
 #pragma once
 
-#include "half.h"
+#include "lanes.h"
 
-// Conversions between f32 and the bits of the fp8 types, rounding to nearest even. They have no
-// branches, so that compilers vectorise loops over them.
+// Conversions between f32 and the bits of the fp8 types. They have no branches on the values, so
+// that compilers vectorise loops over them.
 namespace kb {
 namespace {
 
-// `kLargest` holds the bits of the largest finite value. What overflows becomes NaN.
-template <int kFractionBits, int kBias, int kLargest, bool kHasMinusZero>
-struct Fp8 {
-  [[gnu::always_inline]] static float widen(unsigned char bits) {
-    const int magnitude = bits & 0x7f;
-    const unsigned normal = (magnitude << kDropped) + kRebias;
-    const unsigned subnormal = bits_of_f32(static_cast<float>(magnitude) * kLeast);
-    const unsigned finite = choose_bits(magnitude < 1 << kFractionBits, subnormal, normal);
-    const unsigned beyond = choose_bits(magnitude == 0x7c, 0x7f800000, 0x7fc00000);
-    const bool is_finite = kHasMinusZero ? magnitude <= kLargest : bits != 0x80;
-    return f32_with_bits(choose_bits(is_finite, finite, beyond) | (bits & 0x80U) << 24);
+// For any of the types, which may be chosen at run time. F is float or a vector of floats, and the
+// bits are the low byte of each of its lanes.
+class Fp8Codec {
+ public:
+  // `largest` holds the bits of the largest finite value. Without -0, its bits are the only NaN.
+  constexpr Fp8Codec(int fraction_bits, int bias, int largest, bool has_minus_zero)
+      : shift_(23 - fraction_bits),
+        least_normal_(1 << fraction_bits),
+        rebias_((127 - bias) << 23),
+        lone_nan_(has_minus_zero ? -1 : kSign),
+        largest_(largest) {}
+
+  // A normal magnitude, shifted left by this, is its f32 but for the exponent's bias.
+  constexpr int shift() const { return shift_; }
+  constexpr bool has_minus_zero() const { return lone_nan_ != kSign; }
+
+  template <class F>
+  KB_LANEWISE F widen(lanes::Bits<F> bits) const {
+    using namespace lanes;
+    const Bits<F> magnitude = bits & (kSign - 1);
+    const Bits<F> subnormal = bits_of(convert<F>(magnitude) * least_value());
+    Bits<F> value = select(magnitude < least_normal_, subnormal, (magnitude << shift_) + rebias_);
+    value = select(magnitude > largest_, value | kInfinity, value);
+    return from_bits<F>(select(bits == lone_nan_, Bits<F>{} - 1, value | (bits & kSign) << 24));
   }
 
-  [[gnu::always_inline]] static unsigned char narrow(float value) {
-    const unsigned bits = bits_of_f32(value);
-    const int magnitude = static_cast<int>(bits & 0x7fffffff);
-    const unsigned below_half = (1U << (kDropped - 1)) - 1;
-    const unsigned normal =
-        (magnitude - kRebias + below_half + (magnitude >> kDropped & 1)) >> kDropped;
-    // Beside this number, an f32's last bit is worth the least subnormal.
-    constexpr float kAnchor = kLeast * 0x1p23F;
-    const unsigned subnormal =
-        bits_of_f32(f32_with_bits(magnitude) + kAnchor) - bits_of_f32(kAnchor);
-    const unsigned rounded = choose_bits(magnitude < kRebias + (1 << 23), subnormal, normal);
-    const unsigned sign = choose_bits(kHasMinusZero || rounded != 0, bits >> 24 & 0x80, 0);
-    return choose_bits(rounded <= kLargest, rounded | sign, kHasMinusZero ? 0x7f : 0x80);
+  // To nearest even. What is too large becomes infinity, or NaN in a type without one.
+  template <class F>
+  KB_LANEWISE lanes::Bits<F> narrow(F floats) const {
+    using namespace lanes;
+    const Bits<F> magnitude = bits_of(floats) & 0x7fffffff;
+    // Beside this, an f32's last place is that of a subnormal, so the addition rounds.
+    const F shifter = F{} + least_value() * 0x1p23F;
+    const Bits<F> subnormal = bits_of(from_bits<F>(magnitude) + shifter) - bits_of(shifter);
+    const int below_half = (1 << (shift_ - 1)) - 1;
+    const Bits<F> normal =
+        (magnitude + (below_half - rebias_) + (magnitude >> shift_ & 1)) >> shift_;
+    Bits<F> bits = select(magnitude < rebias_ + (1 << 23), subnormal, normal);
+    bits = select(bits > largest_, Bits<F>{} + (largest_ + 1), bits);
+    const Bits<F> with_sign = bits | (bits_of(floats) >> 24 & kSign);
+    if (!has_minus_zero()) return select(bits == 0, bits, with_sign);
+    return select(magnitude > kInfinity, Bits<F>{} + (kSign - 1), with_sign);
   }
 
  private:
-  static constexpr int kDropped = 23 - kFractionBits;
-  static constexpr int kRebias = (127 - kBias) << 23;
-  static constexpr float kLeast = 1.0F / (1 << (kBias + kFractionBits - 1));
+  static constexpr int kSign = 0x80;
+  static constexpr int kInfinity = 0x7f800000;
+
+  KB_LANEWISE float least_value() const {
+    return lanes::from_bits<float>(rebias_ + (shift_ - 22) * (1 << 23));
+  }
+
+  int shift_;
+  int least_normal_;
+  int rebias_;
+  int lone_nan_;  // Or no pattern at all.
+  int largest_;
+};
+
+// For one type, and one value at a time.
+template <int kFractionBits, int kBias, int kLargest, bool kHasMinusZero>
+struct Fp8 {
+  static constexpr Fp8Codec kCodec{kFractionBits, kBias, kLargest, kHasMinusZero};
+  KB_LANEWISE static float widen(unsigned char bits) { return kCodec.widen<float>(bits); }
+  KB_LANEWISE static unsigned char narrow(float value) { return kCodec.narrow(value); }
 };
 
 using F8e4m3 = Fp8<3, 7, 0x7e, true>;

@@ -26,7 +26,7 @@ struct Avx2 : Unmasked {
   static KB_INLINE F64 multiply_add(F64 acc, F64 a, F64 b) { return _mm256_fmadd_pd(a, b, acc); }
   static KB_INLINE U32 multiply_add_pairs(U32 acc, U32 a, U32 b) {
     acc += (U32)_mm256_madd_epi16((__m256i)a, (__m256i)b);
-    conceal(acc);  // Otherwise all products are formed first, and spilled.
+    asm volatile("" : : "x"(acc));  // Otherwise all products are formed first, and spilled.
     return acc;
   }
 

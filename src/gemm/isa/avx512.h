@@ -33,7 +33,7 @@ struct Avx512 {
   static KB_INLINE F64 multiply_add(F64 acc, F64 a, F64 b) { return _mm512_fmadd_pd(a, b, acc); }
   static KB_INLINE U32 multiply_add_pairs(U32 acc, U32 a, U32 b) {
     acc += (U32)_mm512_madd_epi16((__m512i)a, (__m512i)b);
-    conceal(acc);  // Otherwise all products are formed first, and spilled.
+    asm volatile("" : : "v"(acc));  // Otherwise all products are formed first, and spilled.
     return acc;
   }
 

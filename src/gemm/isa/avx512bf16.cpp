@@ -26,17 +26,16 @@ template <>
 class Widen<Bf16Pairs, kAnyFp8> {
  public:
   KB_INLINE explicit Widen(Dtype type) {
-    const Codec codec(type);
+    const Fp8Codec codec = codec_of(type);
     shift_ = all(codec.shift() - 16);
     kept_ = all(0x8000 | 0x7f << (codec.shift() - 16));
-    lone_nan_ = all(codec.has_lone_nan() ? 0xff80 : 0x100);
-    const auto addends_of = [&](Codec::I32 bits) __attribute__((always_inline)) {
-      const auto addends = ((Codec::I32)codec.widen(bits) - (bits << codec.shift())) >> 16;
+    lone_nan_ = all(codec.has_minus_zero() ? 0x100 : 0xff80);
+    const auto addends_of = [&](I32 bits) __attribute__((always_inline)) {
+      const auto addends = ((I32)codec.widen<Avx512::F32>(bits) - (bits << codec.shift())) >> 16;
       return (U16)_mm512_zextsi256_si512(_mm512_cvtepi32_epi16((__m512i)addends));
     };
-    addends_ =
-        addends_of(Codec::I32{120, 121, 122, 123, 124, 125, 126, 127, 0, 1, 2, 3, 4, 5, 6, 7});
-    usual_addend_ = all(addends_of(Codec::I32{} + 64)[0]);
+    addends_ = addends_of(I32{120, 121, 122, 123, 124, 125, 126, 127, 0, 1, 2, 3, 4, 5, 6, 7});
+    usual_addend_ = all(addends_of(I32{} + 64)[0]);
   }
 
   KB_INLINE U16 operator()(Avx512::Half stored) const {
@@ -49,7 +48,7 @@ class Widen<Bf16Pairs, kAnyFp8> {
   }
 
  private:
-  using Codec = Fp8<64>;
+  using I32 = Vector<int32_t, 64>;
   static KB_INLINE U16 all(int bits) { return (U16)_mm512_set1_epi16(static_cast<int16_t>(bits)); }
 
   U16 shift_, kept_, lone_nan_, addends_, usual_addend_;

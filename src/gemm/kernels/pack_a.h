@@ -120,8 +120,12 @@ void pack_a(const Block& block, uint32_t offset, const Rows to) {
   const char* from = in.data;
   char* out = to.data;
   for (int64_t line = 0; line < in.lines; ++line, from += in.stride, out += to.stride) {
-    for (int64_t i = 0; i < chunks; ++i) put(out + i * sizeof(V), source.words(from + i * kChunk));
-    if (rest > 0) put(out + chunks * sizeof(V), source.words(from + chunks * kChunk, rest));
+    char* next = out;
+    for (const char* at = from; at != from + chunks * kChunk; at += kChunk, next += sizeof(V)) {
+      put(next, source.words(at));
+      keep_in_register(next);
+    }
+    if (rest > 0) put(next, source.words(from + chunks * kChunk, rest));
   }
 }
 

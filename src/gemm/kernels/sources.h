@@ -1,7 +1,7 @@
 #pragma once
 
+#include "gemm/epilogue/fp8.h"
 #include "gemm/kernels/arithmetic.h"
-#include "gemm/kernels/fp8.h"
 
 namespace kb::gemm {
 namespace {
@@ -9,6 +9,12 @@ namespace {
 // As a source's type, these stand for several. Which one is meant is said at run time.
 inline constexpr Dtype kAnyFp8 = Dtype::f8e4m3;
 inline constexpr Dtype kAnyByte = Dtype::u8;
+
+KB_INLINE Fp8Codec codec_of(Dtype type) {
+  static constexpr Fp8Codec kCodecs[] = {F8e4m3::kCodec, F8e5m2::kCodec, F8e4m3fnuz::kCodec,
+                                         F8e5m2fnuz::kCodec};
+  return kCodecs[static_cast<int>(type) - static_cast<int>(Dtype::f8e4m3)];
+}
 
 // Makes a vector of stored elements as wide as an arithmetic's.
 template <class Math, Dtype Type>
@@ -38,12 +44,12 @@ struct Widen<Math, kAnyByte> {
 
 template <class Math>
 struct Widen<Math, kAnyFp8> {
-  using Codec = Fp8<Math::Isa::kBytes>;
-  KB_INLINE explicit Widen(Dtype type) : codec(type) {}
+  using Floats = Vector<float, Math::Isa::kBytes>;
+  KB_INLINE explicit Widen(Dtype type) : codec(codec_of(type)) {}
   KB_INLINE auto operator()(auto stored) const {
-    return codec.widen((typename Codec::I32)Math::Isa::widen_u8(stored));
+    return codec.widen<Floats>((lanes::Bits<Floats>)Math::Isa::widen_u8(stored));
   }
-  Codec codec;
+  Fp8Codec codec;
 };
 
 // Reads an operand as an arithmetic's words.
