@@ -7,7 +7,6 @@ import io
 import math
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -29,6 +28,7 @@ class Piece:
     dtype: str
     threads: int
     arguments: list[str]
+    problems: str = ""  # A set in TOML, if the arguments select none.
 
 
 def listed(*selection: str) -> list[Row]:
@@ -84,21 +84,23 @@ def results_of(rows: list[Row]) -> list[Result]:
     return results
 
 
-def summary(results: list[Result]) -> str:
-    if not results:
-        return ""
-    text = f"{statistics.geometric_mean(r.share() for r in results):.0f}%"
-    if leads := [lead for result in results if (lead := result.lead())]:
-        text += f", {statistics.geometric_mean(leads):.2f}x (worst {min(leads):.2f})"
-    return text
-
-
 def run_piece(piece: Piece) -> list[Row]:
     raw = ["--raw_accumulators"] if piece.dtype == "i8" else []  # Spares peers a narrowing pass.
     with tempfile.TemporaryDirectory() as cache:
         # Peaks are measured anew, as a hypervisor's placement of the cores changes them.
         os.environ["XDG_CACHE_HOME"] = cache
-        run = measure("--dtype", piece.dtype, *raw, "--threads", str(piece.threads), *piece.arguments)
+        arguments = [
+            "--dtype",
+            piece.dtype,
+            *raw,
+            "--threads",
+            str(piece.threads),
+            *piece.arguments,
+        ]
+        if piece.problems:
+            Path(cache, "set.toml").write_text(piece.problems)
+            arguments += ["--problems", f"{cache}/set.toml"]
+        run = measure(*arguments)
     return [row | {"tag": piece.part} for row in run.rows if row["status"] != "unsupported"]
 
 
@@ -111,7 +113,9 @@ def add_comparison_options(parser: argparse.ArgumentParser, name: str) -> None:
     add("--tables", type=Path, metavar="CSV", help="only print the tables of an earlier comparison")
 
 
-def compare(pieces: Callable[[argparse.Namespace], Iterable[Piece]], options: argparse.Namespace) -> list[Row]:
+def compare(
+    pieces: Callable[[argparse.Namespace], Iterable[Piece]], options: argparse.Namespace
+) -> list[Row]:
     """The rows of all pieces, or those of --tables. Finished pieces wait in --work."""
     if options.tables:
         return read_rows(options.tables)

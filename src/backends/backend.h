@@ -43,7 +43,7 @@ struct GemmFacts {
   double error_scale = 1;         // Widens the bound on accumulation error, for a stated reason.
   double epilogue_tolerance = 0;  // An approximation's own error, times max(1, |exact value|).
   bool narrow_b = false;          // Exact in i8 only while B is within [-64, 63].
-  bool accumulates_through_f32 = false;  // i32 sums pass through f32, so are exact only below 2^24.
+  bool accumulates_through_f32 = false;  // In f32, i32 results are exact only below 2^24.
 };
 
 // One problem, ready to run: compiled, planned and with its scratch memory allocated.

@@ -19,6 +19,7 @@ struct ExplainRequest {
   Selection selection;
   RunOptions options;
   std::string isa;
+  std::string format;
   bool measure = false;
 };
 
@@ -51,6 +52,30 @@ std::vector<std::optional<double>> measure_plans(Session session, const Entry& e
   return seconds;
 }
 
+std::string task_of(const gemm::Plan& plan) {
+  return fmt::format("{}x{}x{}", plan.task.rows, plan.task.columns, plan.task.depth);
+}
+
+std::string block_of(const gemm::Plan& plan) {
+  return fmt::format("{}x{}", plan.block.columns, plan.block.depth);
+}
+
+constexpr const char* kPlanColumns =
+    "name,kernel,threads,task,block,cycles,measured_microseconds,chosen\n";
+
+std::string plan_rows(const Problem& problem, const std::vector<gemm::Plan>& plans,
+                      const std::vector<std::optional<double>>& seconds) {
+  std::string text;
+  for (size_t i = 0; i < plans.size(); ++i) {
+    const gemm::Plan& plan = plans[i];
+    text += fmt::format("{},{},{},{},{},{:.0f},{},{}\n", problem.name(), plan.name(), plan.threads,
+                        task_of(plan), block_of(plan), plan.cycles,
+                        seconds[i] ? fmt::format("{:.4f}", *seconds[i] * 1e6) : "",
+                        i == 0 ? "True" : "False");
+  }
+  return text;
+}
+
 std::string plan_table(const std::vector<gemm::Plan>& plans,
                        const std::vector<std::optional<double>>& seconds, double gigahertz) {
   constexpr auto kRight = Table::Align::right;
@@ -64,12 +89,9 @@ std::string plan_table(const std::vector<gemm::Plan>& plans,
                {"choice"}});
   for (size_t i = 0; i < plans.size(); ++i) {
     const gemm::Plan& plan = plans[i];
-    table.add({plan.name(), std::to_string(plan.threads),
-               fmt::format("{}x{}x{}", plan.task.rows, plan.task.columns, plan.task.depth),
-               fmt::format("{}x{}", plan.block.columns, plan.block.depth),
+    table.add({plan.name(), std::to_string(plan.threads), task_of(plan), block_of(plan),
                fmt::format("{:.0f}", plan.cycles), format_duration(plan.cycles / gigahertz * 1e-9),
-               i < seconds.size() && seconds[i] ? format_duration(*seconds[i]) : "",
-               i == 0 ? "chosen" : ""});
+               seconds[i] ? format_duration(*seconds[i]) : "", i == 0 ? "chosen" : ""});
   }
   return table.text();
 }
@@ -91,21 +113,25 @@ ExitCode explain_choices(const ExplainRequest& request) {
            ? "Rates: " + native::calibration_path().string()
            : "Rates: the defaults; `kernel-bench calibrate` measures this machine's");
 
+  const bool as_csv = request.format == "csv";
+  if (as_csv) print(kPlanColumns);
   bool failed = false;
   std::vector<double> losses;
   for (const Entry& entry : session.selected.entries) {
     const std::vector<gemm::Plan> plans = chooser.candidates(entry.problem);
-    std::vector<std::optional<double>> seconds;
+    std::vector<std::optional<double>> seconds(plans.size());
     if (request.measure) seconds = measure_plans(session, entry, plans, failed);
-    print(fmt::format("{}\n{}\n", entry.problem.name(),
-                      plan_table(plans, seconds, chooser.model().machine.gigahertz)));
-    if (request.measure && seconds.front()) losses.push_back(loss_percent(seconds));
+    print(as_csv ? plan_rows(entry.problem, plans, seconds)
+                 : fmt::format("{}\n{}\n", entry.problem.name(),
+                               plan_table(plans, seconds, chooser.model().machine.gigahertz)));
+    if (seconds.front()) losses.push_back(loss_percent(seconds));
   }
   if (!losses.empty()) {
-    print(
-        fmt::format("Over {}, the chosen kernel took {:.1f}% longer than the quickest on average, "
-                    "and {:.1f}% at worst\n",
-                    counted(losses.size(), "problem"), mean(losses), std::ranges::max(losses)));
+    const std::string summary = fmt::format(
+        "Over {}, the chosen kernel took {:.1f}% longer than the quickest on average, "
+        "and {:.1f}% at worst",
+        counted(losses.size(), "problem"), mean(losses), std::ranges::max(losses));
+    as_csv ? tell(summary) : print(summary + '\n');
   }
   return failed ? ExitCode::failed_rows : ExitCode::done;
 }
@@ -117,6 +143,11 @@ Command explain_command() {
   std::vector<Option> options = {
       {"--measure", "", "Also time the candidates estimated at up to 3 times the best",
        &request->measure},
+      {"--format",
+       "table|csv",
+       "How to show the candidates (default table)",
+       &request->format,
+       {"table", "csv"}},
       {"--isa", "LEVEL", "Leave out kernels above this level, as native:isa= does", &request->isa},
   };
   for (Option& option : run_options(request->options)) {

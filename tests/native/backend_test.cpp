@@ -21,6 +21,47 @@ TEST_F(NativeBackend, ChecksEveryProductOfABatch) {
                 "70x70x64:NT", "--shape", "1x64x700:NN"});
 }
 
+TEST_F(NativeBackend, PacksWeightsOnEitherSideAcrossRealCacheBlocks) {
+  for (const char* const side : {"a", "b"}) {
+    auto rows =
+        checked_rows({"--dtype", "f32,f16,bf16,i8,u8,f8e4m3", "--weights", "packed", "--weights_in",
+                      side, "--shape", *side == 'a' ? "531x{3,29}x9001:NN" : "{3,29}x531x9001:NT"});
+    ASSERT_EQ(rows.size(), 12);
+    EXPECT_THAT(rows[1]["kernel"], HasSubstr("_prepacked_"));
+  }
+}
+
+TEST_F(NativeBackend, TakesEverySettingAtOnceInEveryType) {
+  const std::vector<std::string> settings = {
+      "--dtype",    "f16,bf16,i8,f32,f64,u8,f8e4m3,f8e5m2,f8e4m3fnuz,f8e5m2fnuz",
+      "--weights",  "none,packed",
+      "--lda",      "+3",
+      "--ldb",      "+16",
+      "--ldc",      "+1",
+      "--alpha",    "2",
+      "--beta",     "-1",
+      "--epilogue", "bias+relu",
+      "--shape"};
+  for (const std::vector<std::string>& more : std::vector<std::vector<std::string>>{
+           {"5+0+17+1x96x70:TN"}, {"9x70x130", "--batch_count", "3", "--broadcast", "a"}}) {
+    std::vector<std::string> arguments = settings;
+    arguments.insert(arguments.end(), more.begin(), more.end());
+    EXPECT_EQ(checked_rows(arguments).size(), 20);
+  }
+}
+
+TEST_F(NativeBackend, PacksEveryCopyOfColdWeights) {
+  auto rows = checked_rows(
+      {"--dtype", "i8", "--weights", "packed", "--cache", "weights", "--shape", "9+0+4x200x300"});
+  EXPECT_THAT(rows.at(0)["kernel"], HasSubstr("_prepacked_"));
+}
+
+TEST_F(NativeBackend, SaysWhereItLeavesConstantWeightsAsTheyAre) {
+  auto rows = checked_rows({"--dtype", "f32", "--weights", "packed", "--shape", "2000x1x2000"});
+  EXPECT_THAT(rows.at(0)["kernel"], HasSubstr("_dot_"));
+  EXPECT_THAT(rows.at(0)["note"], HasSubstr("as they are stored"));
+}
+
 TEST_F(NativeBackend, FusesEachWritingOfTheEpilogues) {
   auto rows = checked_rows({"--dtype", "f32,f64,f16", "--shape", "50x83x40", "--epilogue",
                             "bias+gelu+relu3+pow", "--backend", "native", "--backend",

@@ -82,6 +82,28 @@ TEST_F(Choice, IsShownBesideMeasurements) {
   EXPECT_THAT(outcome.out, HasSubstr("Over 1 problem, the chosen kernel took"));
 }
 
+TEST_F(Choice, IsShownAsCsv) {
+  const Outcome outcome = explain(
+      {"--dtype", "f32", "--shape", "9+0+20x640x640", "--weights", "packed", "--format", "csv"});
+  auto rows = parse_records(outcome.out);
+  ASSERT_GT(rows.size(), 1) << outcome.err;
+  EXPECT_EQ(rows[0]["name"], "gemm_29_640_640_f32_f32_tB_g9+0+20_packed");
+  EXPECT_THAT(rows[0]["kernel"], HasSubstr("_prepacked_"));
+  EXPECT_EQ(rows[0]["chosen"], "True");
+  EXPECT_EQ(rows[1]["chosen"], "False");
+  EXPECT_LE(std::stod(rows[0]["cycles"]), std::stod(rows[1]["cycles"]));
+}
+
+TEST_F(Choice, ReadsRatesUnderTheirFormerNames) {
+  const auto estimates = [&](const std::string& rates) {
+    store_rates("version = 1\n[kernels]\nportable_f32 = { " + rates + " }\n");
+    return explain({"--dtype", "f32", "--shape", "9x900x900", "--isa", "portable"}).out;
+  };
+  EXPECT_EQ(estimates("turn = 0.01, interlace = 0.02"),
+            estimates("transpose = 0.01, interleave = 0.02"));
+  EXPECT_NE(estimates("turn = 0.01"), estimates(""));
+}
+
 TEST_F(Choice, FollowsStoredRatesEvenIfTheyAreIncomplete) {
   store_rates("version = 1\n[kernels]\nportable_f32 = { wide = 1000, added_later = 1 }\n");
   EXPECT_THAT(chosen("900x900x900")[0], HasSubstr("portable_"));
