@@ -47,11 +47,10 @@ void expect_the_exact_format(Format format) {
     EXPECT_PRED2(is_same, Type::widen(code), value) << code;
     const float tie = (value + next) / 2;
     for (const float x : {value, tie, std::nextafter(tie, 0.0F), std::nextafter(tie, 2 * tie)}) {
-      if (std::isinf(x) || std::abs(x) > format.largest()) continue;
       EXPECT_PRED2(is_same, Type::widen(Type::narrow(x)), format.nearest(x)) << x;
     }
   }
-  EXPECT_TRUE(std::isnan(Type::widen(Type::narrow(1e30F))));
+  EXPECT_PRED2(is_same, Type::widen(Type::narrow(1e30F)), format.nearest(1e30));
   EXPECT_PRED2(is_same, Type::widen(Type::narrow(-1e-30F)), format.nearest(-1e-30));
 }
 

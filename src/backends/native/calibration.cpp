@@ -147,7 +147,7 @@ class Prober {
                      .output = {.rows = {out.data, out.stride},
                                 .type = accumulator_of(type),
                                 .last_lanes = family.lanes},
-                     .prefetch = {.by_line = {true, {a(), stride}}, .by_step = {a()}}};
+                     .prefetch = {.by_line = {true, {a(), stride}}}};
     add_kernel(kernel, rate, amount, [=, &kernel]() mutable {
       kernel.multiply[kernel.mr - 1][kernel.vectors - 1](call);
     });

@@ -19,7 +19,7 @@ struct Portable : Unmasked {
   using Half = Vector<uint8_t, 8>;
   using HalfU16 = Vector<uint16_t, 8>;
 
-  // Makes the compiler forget what a register holds.
+  // Puts a value in a register, and makes the compiler forget where it came from.
   template <class V>
   static KB_INLINE void conceal(V& value) {
 #if defined(__x86_64__)

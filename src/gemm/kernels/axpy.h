@@ -79,6 +79,8 @@ void multiply_axpy(const AxpyCall& call) {
         }
         interleave<Math::kWordBytes / kDepth, kDepth>(columns + v);
       }
+      // Or GCC may load them again for each row.
+      KB_UNROLL for (int v = 0; v < (Height > 1 ? kVectors : 0); ++v) F::Isa::conceal(columns[v]);
       KB_UNROLL for (int r = 0; r < Height; ++r) {
         const V row = word_of(a, r);
         KB_UNROLL for (int v = 0; v < kVectors; ++v) {

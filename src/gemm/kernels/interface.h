@@ -86,7 +86,7 @@ struct TilePrefetches {
     int64_t jump;
     Lookahead next_b;
   } by_line;
-  // At each step: from `next` on, which then moves on by `step`.
+  // At each step: from `next` on, which then moves on by `step`; unless that is 0.
   struct {
     const char* next;
     int64_t step;

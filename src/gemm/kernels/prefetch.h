@@ -3,7 +3,8 @@
 #include "gemm/kernels/vectors.h"
 
 // The policies by which a tile T prefetches its operands. One is made for each strip. Along K, the
-// tile asks it how many of the steps that are left to take in one go, and tells it of each.
+// tile asks it how many of the steps that are left to take in one go, and tells it of each if it
+// wants.
 namespace kb::gemm {
 namespace {
 
@@ -26,6 +27,7 @@ class PrefetchByLine {
     if constexpr (T::kSpread == 1) advance(plan_.next_b);
     return least(left, kStepsPerLine);
   }
+  static constexpr bool wants_steps() { return false; }
   KB_INLINE void at_step() {}
   KB_INLINE void after_strip() {}
 
@@ -55,6 +57,7 @@ class PrefetchByStep {
       : plan_(all.by_step), next_(plan_.next), step_(plan_.step) {}
 
   KB_INLINE int64_t before_steps(int64_t left, const typename T::Offsets&) { return left; }
+  KB_INLINE bool wants_steps() const { return step_ != 0; }
   KB_INLINE void at_step() {
     KB_UNROLL for (int i = 0; i < kLines; ++i) prefetch(next_ + i * kCacheLine);
     next_ += step_;

@@ -63,11 +63,14 @@ struct Tile {
 
   KB_INLINE void step(Accumulators& acc, const char* a, const Offsets& rows, const char* b) const {
     V columns[Vectors];
-    KB_UNROLL for (int v = 0; v < Vectors; ++v) columns[v] =
-        from_b.words(b + v * B::kStoredVectorBytes);
+    KB_UNROLL for (int v = 0; v < Vectors; ++v) {
+      columns[v] = from_b.words(b + v * B::kStoredVectorBytes);
+      if constexpr (Height > 1) Isa::conceal(columns[v]);  // Or GCC may load it again for each use.
+    }
     KB_UNROLL for (int r = 0; r < Height; ++r) {
       V row = from_a.template repeated<kSpread>(rows.of(a, r));
       if constexpr (kSpread > 1 && kHasOffset<Math>) row ^= offset;
+      if constexpr (kSpread > 1 && Vectors > 1) Isa::conceal(row);
       KB_UNROLL for (int v = 0; v < Vectors; ++v) {
         acc[r][v] = Math::multiply_add(acc[r][v], row, columns[v]);
       }
@@ -84,16 +87,19 @@ struct Tile {
     const int64_t a_step = Kind::kAnyStep ? call.a_step : kStepBytesOfA;
     const int64_t b_step = Kind::kAnyStep ? call.b_step : kStepBytesOfB;
     const Offsets rows(call.a.stride);
-    for (int64_t left = call.steps; left > 0;) {
-      int64_t count = prefetcher.before_steps(left, rows);
-      left -= count;
+    const auto run = [&](int64_t count, auto prefetches) __attribute__((always_inline)) {
       do {
-        prefetcher.at_step();
+        if constexpr (prefetches) prefetcher.at_step();
         step(acc, a, rows, b);
         a += a_step;
         keep_in_register(a);
         b += b_step;
       } while (--count > 0);
+    };
+    for (int64_t left = call.steps; left > 0;) {
+      const int64_t count = prefetcher.before_steps(left, rows);
+      left -= count;
+      prefetcher.wants_steps() ? run(count, std::true_type()) : run(count, std::false_type());
     }
     if (kSpread > 1 && call.tail_bytes > 0) {
       step(acc, reinterpret_cast<const char*>(tail), Offsets(sizeof(V)), b);

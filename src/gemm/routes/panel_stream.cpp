@@ -38,8 +38,7 @@ void write_correction(const PanelStream& stream, char* panel) {
       .steps = stream.steps,
       .a = {reinterpret_cast<const char*>(offsets.data())},
       .b = panel + stream.header_bytes,
-      .output = {.rows = {panel}, .type = Dtype::i32, .last_lanes = stream.plan.family().lanes},
-      .prefetch = {.by_step = {panel}}};
+      .output = {.rows = {panel}, .type = Dtype::i32, .last_lanes = stream.plan.family().lanes}};
   kernel.multiply[0][kernel.vectors - 1](call);
   for (uint32_t& excess : std::span(reinterpret_cast<uint32_t*>(panel), kernel.nr))
     excess = -excess;

@@ -60,7 +60,7 @@ void StreamLoop::aim_prefetches() {
   const int64_t distance = is_alone ? plan_.prefetch_distance : strips_.steps * stream_.step_bytes;
   const int64_t beyond = is_alone ? -1 : distance - (end_of_stream_ - call_.b);
   if (plan_.prefetch_distance == 0 || (beyond >= 0 && next_stream_ == nullptr)) {
-    ahead = {accumulators_.data, 0};
+    ahead.step = 0;
   } else {
     ahead = {beyond < 0 ? call_.b + distance : next_stream_ + beyond, strips_.prefetch_step};
   }
