@@ -1,4 +1,4 @@
-# The kernels, the planner and the driver. They need only OpenMP, so that they can be
+# The native engine. It needs no library but OpenMP, so that it can be
 # cross-compiled and tested where the program's other libraries are not at hand.
 get_filename_component(src .. ABSOLUTE)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp routes/*.cpp)
@@ -7,10 +7,11 @@ target_include_directories(kb_gemm PUBLIC ${src} ${GENERATED_DIR})
 target_link_libraries(kb_gemm PUBLIC kb_formats kb_runtime)
 
 # Integers that pass through vector registers queue behind the multiplications of the last tile.
-target_compile_options(kb_gemm PRIVATE -fno-tree-vectorize)
+set(scalar_flags -fno-tree-vectorize)
+target_compile_options(kb_gemm PRIVATE ${scalar_flags})
 
-set(salt -fno-tree-vectorize ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_BUILD_TYPE}
-  ${CMAKE_CXX_FLAGS} ${ARCH_FLAGS})
+set(salt ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_BUILD_TYPE}
+  ${CMAKE_CXX_FLAGS} ${ARCH_FLAGS} ${scalar_flags})
 foreach(level ${BUILT_ISA_LEVELS})
   set(flags -ffp-contract=fast -falign-loops=32 ${ISA_FLAGS_${level}})
   target_sources(kb_gemm PRIVATE isa/${level}.cpp)

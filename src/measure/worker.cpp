@@ -91,6 +91,14 @@ std::string refusal(const BackendSpec& spec, const std::string& unknown) {
   return fmt::format("{} in the build {} does not support {}", spec.name, spec.executable, unknown);
 }
 
+// A workload gets these two without being asked for them.
+std::string with_way_around(const std::string& refusal) {
+  std::string options;
+  if (refusal.find(feature::kPackedWeights) != std::string::npos) options += " --weights none";
+  if (refusal.find(feature::kColdWeights) != std::string::npos) options += " --cache hot";
+  return options.empty() ? refusal : refusal + "; try" + options;
+}
+
 // Replaces a reply that may have come from other code than was loaded.
 Reply of_loaded_code(const BackendSpec& spec, const Request& request, Reply reply) {
   // Even after a failure: a library that is overwritten in place crashes the process that uses it.
@@ -122,7 +130,7 @@ Worker::Worker(const BackendSpec& spec, BackendSetup setup)
 Reply Worker::ask(Request request, std::string_view activity, double timeout_seconds) {
   if (request.kind == Request::Kind::prepare) {
     const std::string unknown = unknown_features(spec_, request.problems.at(0), setup_.cache);
-    if (!unknown.empty()) return {Status::unsupported, refusal(spec_, unknown)};
+    if (!unknown.empty()) return {Status::unsupported, with_way_around(refusal(spec_, unknown))};
   }
   request.backend = spec_.name;
   request.setup = setup_;
@@ -137,6 +145,7 @@ Reply Worker::ask(Request request, std::string_view activity, double timeout_sec
     reply = {Status::error, garbled.what()};
   }
   if (spec_.code) reply = of_loaded_code(spec_, request, std::move(reply));
+  if (reply.status == Status::unsupported) reply.note = with_way_around(reply.note);
   if (reply.status == Status::wrong) reply.note += fmt::format(" (found while {})", activity);
   return reply;
 }

@@ -35,7 +35,7 @@ TEST_F(OldWorker, IsNeverAskedForWhatItCannotKnow) {
     ASSERT_EQ(result.rows.size(), 1) << result.err;
     EXPECT_EQ(result.rows[0].at("status"), "unsupported");
     EXPECT_THAT(result.rows[0].at("note"),
-                testing::EndsWith("is an older build, which does not know " + feature));
+                HasSubstr("is an older build, which does not know " + feature));
   }
 }
 

@@ -64,9 +64,11 @@ TEST_F(PluginTest, OneWrittenForVersion1GetsOnlyPlainProblems) {
     const Rows result = measure(words + backends);
     ASSERT_EQ(result.rows.size(), 2) << result.err;
     for (const CsvRecord& row : result.rows) EXPECT_EQ(row.at("status"), "unsupported");
-    EXPECT_EQ(result.rows[0].at("note"), "version 1 of the plug-in interface has no " + feature);
+    const std::string hint = feature == "packed weights" ? "; try --weights none" : "";
+    EXPECT_EQ(result.rows[0].at("note"),
+              "version 1 of the plug-in interface has no " + feature + hint);
     EXPECT_EQ(result.rows[1].at("note"),
-              "the plug-in does not list " + feature + " in its features");
+              "the plug-in does not list " + feature + " in its features" + hint);
   }
 }
 

@@ -191,6 +191,18 @@ TEST_F(Report, WeighsAWorkloadByItsCounts) {
   EXPECT_THAT(page, HasSubstr(">75.0<"));
 }
 
+TEST_F(Report, TotalsAWorkloadForEachDtypeThatIsCompared) {
+  std::vector<ResultRow> rows = {cube_row(100, "native", 2),
+                                 cube_row(100, "native", 4, Dtype::bf16)};
+  rows[0].entry.count = rows[1].entry.count = 4;
+  write_run("run.csv", rows);
+  EXPECT_THAT(page_of({"run.csv"}), HasSubstr(">2 ms in bf16, 4 ms in f32<"));
+
+  rows[1].entry.problem.m = 200;  // One workload in two dtypes.
+  write_run("run.csv", rows);
+  EXPECT_THAT(page_of({"run.csv"}), HasSubstr(">6 ms<"));
+}
+
 TEST_F(Report, MarksTheRunWhereAHistoryChanged) {
   write_history(7, 4);
   const std::string page = page_of({"history"});

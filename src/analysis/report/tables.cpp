@@ -6,6 +6,7 @@
 
 #include "analysis/report/chart.h"
 #include "analysis/report/html.h"
+#include "analysis/report/workload_times.h"
 #include "records/identity.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -32,17 +33,6 @@ struct GeometricMean {
     return count > 0 ? std::optional(std::exp(log_sum / count)) : std::nullopt;
   }
 };
-
-// Each series' time over all calls; empty unless the rows have counts.
-std::vector<double> workload_seconds(const Results& results) {
-  std::vector<double> totals(results.series.size());
-  bool has_counts = false;
-  for (const ShownRow& shown : results.rows) {
-    totals[shown.series] += shown.seconds().value_or(0) * shown.row->entry.count;
-    has_counts |= shown.row->entry.count > 1;
-  }
-  return has_counts ? totals : std::vector<double>();
-}
 
 std::string long_table(const HtmlTable& table, std::string_view id) {
   return table.markup(fmt::format("id={} class=long", id));
@@ -105,7 +95,7 @@ std::string summary_table(const Results& results) {
     totals.speedup.add(shown.row->speedup);
     totals.baselines.insert(shown.baseline());
   }
-  const std::vector<double> seconds = workload_seconds(results);
+  const WorkloadTimes workload(results);
   HtmlTable table({{"backend", "prose"},
                    {"ok", "number"},
                    {"failed", "number"},
@@ -123,7 +113,7 @@ std::string summary_table(const Results& results) {
                unless_none(totals.skipped), cell_of(totals.gigaops.value()),
                cell_of(totals.roofline.value(), "%"), cell_of(totals.speedup.value(), "×"),
                join({totals.baselines.begin(), totals.baselines.end()}, ", "),
-               seconds.empty() || totals.ok == 0 ? "" : format_duration(seconds[i]) + caveat});
+               workload.empty() || totals.ok == 0 ? "" : workload.text(i) + caveat});
   }
   return table.markup();
 }
@@ -176,7 +166,7 @@ std::string rows_table(const Results& results) {
   for (const ShownRow& shown : results.rows) order.push_back(&shown);
   std::stable_partition(order.begin(), order.end(),
                         [](const ShownRow* shown) { return is_failure(shown->row->status); });
-  const std::vector<double> totals = workload_seconds(results);
+  const WorkloadTimes workload(results);
   HtmlTable table(
       {{"status"},
        {"problem", "code"},
@@ -202,7 +192,7 @@ std::string rows_table(const Results& results) {
     if (!speedup.empty() && row.speedup_low && row.speedup_high) {
       speedup += fmt::format(" ({:.2f}–{:.2f})", *row.speedup_low, *row.speedup_high);
     }
-    const bool has_share = seconds && !totals.empty();
+    const bool has_share = seconds && !workload.empty();
     const char* const kind = is_failure(row.status) ? "failed" : seconds ? "ok" : "skipped";
     table.add(
         {std::string(name_of(row.status)), row.name() + (row.note.empty() ? "" : '\n' + row.note),
@@ -214,8 +204,9 @@ std::string rows_table(const Results& results) {
          cell_of(shown->gigaops()), seconds ? round_number(problem.bytes() / *seconds * 1e-9) : "",
          row.roofline_percent ? fmt::format("{:.0f}", *row.roofline_percent) : "", speedup,
          std::string(row.verdict ? name_of(*row.verdict) : ""),
-         totals.empty() ? "" : std::to_string(row.entry.count),
-         has_share ? fmt::format("{:.1f}", 100 * *seconds * row.entry.count / totals[shown->series])
+         workload.empty() ? "" : std::to_string(row.entry.count),
+         has_share ? fmt::format("{:.1f}",
+                                 100 * *seconds * row.entry.count / workload.seconds_with(*shown))
                    : "",
          row.kernel},
         fmt::format("class={}{}", kind, table.size() < kRowsShownAtFirst ? "" : " hidden"));

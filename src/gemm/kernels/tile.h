@@ -104,10 +104,10 @@ struct Tile {
     if (kSpread > 1 && call.tail_bytes > 0) {
       step(acc, reinterpret_cast<const char*>(tail), Offsets(sizeof(V)), b);
     }
-    // Or GCC would carry a second copy of each through the loop, in the type that it is cast to
-    // later.
-    KB_UNROLL for (int i = 0; i < Height * Vectors; ++i)
-        Isa::conceal(acc[i / Vectors][i % Vectors]);
+    // Or GCC would carry a second copy of each through the loop, cast for its later use.
+    KB_UNROLL for (int r = 0; r < Height; ++r) {
+      KB_UNROLL for (int v = 0; v < Vectors; ++v) Isa::conceal(acc[r][v]);
+    }
   }
 
   static void multiply(TileCall& call) {

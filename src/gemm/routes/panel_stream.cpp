@@ -40,8 +40,9 @@ void write_correction(const PanelStream& stream, char* panel) {
       .b = panel + stream.header_bytes,
       .output = {.rows = {panel}, .type = Dtype::i32, .last_lanes = stream.plan.family().lanes}};
   kernel.multiply[0][kernel.vectors - 1](call);
-  for (uint32_t& excess : std::span(reinterpret_cast<uint32_t*>(panel), kernel.nr))
+  for (uint32_t& excess : std::span(reinterpret_cast<uint32_t*>(panel), kernel.nr)) {
     excess = -excess;
+  }
 }
 
 }  // namespace

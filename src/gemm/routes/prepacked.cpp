@@ -84,9 +84,10 @@ class PrepackedRoute : public Route {
   ~PrepackedRoute() = default;
 
  private:
-  // The more rows, the less the hardware's own prefetching helps. What nearly fits the second-level
-  // cache is not prefetched, as that would push it out.
+  // The more rows, the less the hardware's own prefetching helps. Weights that nearly fit a cache
+  // are not prefetched, as that would push them out of it.
   static int64_t prefetch_distance(const Plan& plan, const CostModel& model) {
+    if (plan.from_memory && !plan.product.b.cold && plan.task.rows == 1) return 0;
     if (plan.from_memory) return 4096 + 512 * std::min<int64_t>(plan.task.rows, plan.kernel().mr);
     return plan.product.bytes_in(plan.share_count, plan.share) > 1.5 * model.l2_bytes ? 2048 : 0;
   }
