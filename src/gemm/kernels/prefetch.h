@@ -12,27 +12,38 @@ namespace {
 template <class T>
 class PrefetchByLine {
  public:
-  KB_INLINE PrefetchByLine(TilePrefetches& all, int64_t strip)
-      : plan_(all.by_line), ahead_(plan_.rows.data + strip * plan_.rows.next) {}
+  using Offsets = typename T::Offsets;
 
-  KB_INLINE int64_t before_steps(int64_t left, const typename T::Offsets& rows_of_a) {
-    // With one multiplication for each cache line, the loads run far enough ahead by themselves.
-    if (T::kVectors * kStepsPerLine == 1 || !plan_.enabled) return left;
-    const char* first = left > plan_.late_steps ? ahead_ : ahead_ + plan_.jump;
-    KB_UNROLL for (int r = 0; r < T::kHeight; ++r) {
-      prefetch(T::kSpread > 1 ? rows_of_a.of(first, r) : first + r * plan_.rows.stride);
+  KB_INLINE PrefetchByLine(TilePrefetches& all, int64_t strip)
+      : plan_(all.by_line), ahead_(plan_.rows.data + strip * plan_.rows.next), jump_(plan_.jump) {}
+
+  KB_INLINE int64_t before_steps(int64_t left, const Offsets& rows_of_a) {
+    if (!is_enabled()) return left;
+    const int64_t early_steps = left - plan_.late_steps;
+    if (early_steps <= 0) {
+      ahead_ += jump_;
+      jump_ = 0;
     }
-    ahead_ += plan_.step;
-    keep_in_register(ahead_);
+    if constexpr (kStepsPerLine == 1) return early_steps > 0 ? early_steps : left;
+    at_step(rows_of_a);
     if constexpr (T::kSpread == 1) advance(plan_.next_b);
     return least(left, kStepsPerLine);
   }
-  static constexpr bool wants_steps() { return false; }
-  KB_INLINE void at_step() {}
+  KB_INLINE bool wants_steps() const { return kStepsPerLine == 1 && is_enabled(); }
+  KB_INLINE void at_step(const Offsets& rows_of_a) {
+    KB_UNROLL for (int r = 0; r < T::kHeight; ++r) {
+      prefetch(T::kSpread > 1 ? rows_of_a.of(ahead_, r) : ahead_ + r * plan_.rows.stride);
+    }
+    ahead_ += plan_.step;
+    keep_in_register(ahead_);
+  }
   KB_INLINE void after_strip() {}
 
  private:
   static constexpr int kStepsPerLine = kCacheLine / T::kStepBytesOfA;
+
+  // With one multiplication for each cache line, the loads run far enough ahead by themselves.
+  KB_INLINE bool is_enabled() const { return T::kVectors * kStepsPerLine > 1 && plan_.enabled; }
 
   static KB_INLINE void advance(Lookahead& ahead) {
     if (ahead.runs <= 0) return;
@@ -47,6 +58,7 @@ class PrefetchByLine {
 
   decltype(TilePrefetches::by_line)& plan_;
   const char* ahead_;
+  int64_t jump_;  // Until it has been made.
 };
 
 // Follows one stream of memory at an even pace, so that loading it hides behind the multiplying.
@@ -58,7 +70,7 @@ class PrefetchByStep {
 
   KB_INLINE int64_t before_steps(int64_t left, const typename T::Offsets&) { return left; }
   KB_INLINE bool wants_steps() const { return step_ != 0; }
-  KB_INLINE void at_step() {
+  KB_INLINE void at_step(const typename T::Offsets&) {
     KB_UNROLL for (int i = 0; i < kLines; ++i) prefetch(next_ + i * kCacheLine);
     next_ += step_;
     keep_in_register(next_);

@@ -89,7 +89,7 @@ struct Tile {
     const Offsets rows(call.a.stride);
     const auto run = [&](int64_t count, auto prefetches) __attribute__((always_inline)) {
       do {
-        if constexpr (prefetches) prefetcher.at_step();
+        if constexpr (prefetches) prefetcher.at_step(rows);
         step(acc, a, rows, b);
         a += a_step;
         keep_in_register(a);
