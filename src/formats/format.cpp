@@ -26,8 +26,9 @@ class SmallFloat {
     double value =
         std::ldexp(magnitude % unit() + (field > 0 ? unit() : 0),
                    std::max<int>(field, 1) - layout_.exponent_bias - layout_.fraction_bits);
-    if (magnitude > largest_bits())
+    if (magnitude > largest_bits()) {
       value = magnitude == overflow_bits() && has_infinity() ? INFINITY : NAN;
+    }
     return bits >= sign_ ? -value : value;
   }
 

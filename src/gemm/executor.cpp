@@ -49,10 +49,12 @@ std::vector<Task> parts_of(const Task& share, const Product& p) {
 
 Executor::Executor(Plan plan) : plan_(std::move(plan)), shares_(plan_.shares()) {
   list_shares();
-  for (int thread = 0; thread < plan_.threads; ++thread)
+  for (int thread = 0; thread < plan_.threads; ++thread) {
     loops_.push_back(plan_.route->make_loop(plan_));
-  if (plan_.depth_parts() > 1)
+  }
+  if (plan_.depth_parts() > 1) {
     parts_ = Buffer::touched(Parts(plan_).offset(plan_.product.count(), 0) + kCacheLine);
+  }
 }
 
 void Executor::list_shares() {

@@ -87,8 +87,9 @@ std::vector<Plan> all_plans(const Product& product, const std::vector<Kernels>& 
     for (const Product& oriented : orientations) {
       for (const Route* const route : all_routes()) {
         const MicroKernel& kernel = route->kernel(*each.family);
-        if (kernel.mr == 0 || !kernel.accepts(oriented.a.format.type, oriented.b.format.type))
+        if (kernel.mr == 0 || !kernel.accepts(oriented.a.format.type, oriented.b.format.type)) {
           continue;
+        }
         Plan plan = {.kernels = each,
                      .route = route,
                      .product = oriented,

@@ -22,4 +22,10 @@ inline constexpr const char* kColdWeights = "--cache weights";  // The worker's,
 
 using Features = std::set<std::string>;
 
+// What most backends know. A later feature does not belong here: each must declare it by itself.
+inline Features operand_features() {
+  using namespace feature;
+  return {kPackedWeights, kLeadingDimensions, kAlphaAndBeta, kBroadcast, kGroups, kU8, kFp8};
+}
+
 }  // namespace kb

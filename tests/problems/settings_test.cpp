@@ -115,8 +115,9 @@ Problem random_problem(std::mt19937& random) {
     Problem p{.m = one_of({12, 1}), .n = one_of({12, 2}), .k = 12, .batch = one_of({1, 2})};
     p.set_dtype(kOperandDtypes[random() % std::size(kOperandDtypes)], one_of({false, true}));
     p.groups.resize(one_of({0, 2, 3, 12}));
-    for (int64_t row = 0; row < p.m && !p.groups.empty(); ++row)
+    for (int64_t row = 0; row < p.m && !p.groups.empty(); ++row) {
       ++p.groups[random() % p.groups.size()];
+    }
     p.a.transposed = one_of({false, true});
     p.b.transposed = one_of({false, true});
     for (Operand* const x : {&p.a, &p.b, &p.c}) x->padding = one_of({0, 1, 1000});
@@ -159,8 +160,9 @@ TEST_F(SettingOptions, ReadBackFromSetsAndTables) {
   std::vector<Entry> entries;
   while (entries.size() < 500) {
     const Problem problem = random_problem(random);
-    if (distinct.insert(problem).second)
+    if (distinct.insert(problem).second) {
       entries.push_back({problem, "tag", 9, 1 + std::ssize(entries) % 9});
+    }
   }
   replace_file("first.toml", toml_set_text(entries, true));
   list({"--problems", "first.toml", "-o", "second.csv"});

@@ -30,13 +30,7 @@ class CblasBackend : public Backend {
     }
     BackendFacts facts = library_.describe();
     if (library_.is_mkl()) facts.details["kernels"] = mkl_kernels(facts.libraries);
-    facts.features = {feature::kPackedWeights,
-                      feature::kLeadingDimensions,
-                      feature::kAlphaAndBeta,
-                      feature::kBroadcast,
-                      feature::kGroups,
-                      feature::kU8,
-                      feature::kFp8};
+    facts.features = operand_features();
     return facts;
   }
 

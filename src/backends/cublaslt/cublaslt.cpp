@@ -28,13 +28,7 @@ class CublasltBackend : public Backend {
     facts.details["library"] = cublaslt_library().path();
     facts.details["version"] =
         fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
-    facts.features = {feature::kPackedWeights,
-                      feature::kLeadingDimensions,
-                      feature::kAlphaAndBeta,
-                      feature::kBroadcast,
-                      feature::kGroups,
-                      feature::kU8,
-                      feature::kFp8};
+    facts.features = operand_features();
     return facts;
   }
 

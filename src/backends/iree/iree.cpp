@@ -73,13 +73,7 @@ class IreeBackend : public Backend {
                         {"library", package->library},
                         {"flags", join(flags_, " ")},
                         {"device", runtime_.device}}};
-    facts.features = {feature::kPackedWeights,
-                      feature::kLeadingDimensions,
-                      feature::kAlphaAndBeta,
-                      feature::kBroadcast,
-                      feature::kGroups,
-                      feature::kU8,
-                      feature::kFp8};
+    facts.features = operand_features();
     if (on_cpu()) facts.details["threads"] = std::to_string(cpu_threads());
     return facts;
   }

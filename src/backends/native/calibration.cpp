@@ -52,8 +52,9 @@ class Prober {
     if (threads == 1) return;
     constexpr int kForks = 50;
     probes_.push_back({&forks_per_cycle_, kForks, [threads] {
-                         for (int i = 0; i < kForks; ++i)
+                         for (int i = 0; i < kForks; ++i) {
                            run_on_team(threads, [](int, int) { asm volatile(""); });
+                         }
                        }});
   }
 
@@ -168,8 +169,9 @@ class Prober {
         .accumulators = accumulators(family, amount.panels),
         .ahead = b()};
     add_kernel(kernel, rate, amount, [=, &kernel] {
-      for (int64_t row = 0; row < amount.rows; row += kernel.mr)
+      for (int64_t row = 0; row < amount.rows; row += kernel.mr) {
         kernel.multiply[kernel.mr - 1](call);
+      }
     });
   }
 

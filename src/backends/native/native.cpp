@@ -52,14 +52,12 @@ class NativeBackend final : public Backend {
   explicit NativeBackend(const BackendSetup& setup) : chooser_(setup), threads_(setup.threads) {}
 
   BackendFacts describe() override {
-    return {
-        .code_hash = hash_text(std::string(engine_hash()) + rates_text(chooser_.model())),
-        .details = {{"version", KB_VERSION},
-                    {"engine", std::string(engine_hash())},
-                    {"isa", std::string(chooser_.kernels().front().isa)},
-                    {"rates", is_calibrated() ? calibration_path().string() : "default"}},
-        .features = {feature::kPackedWeights, feature::kLeadingDimensions, feature::kAlphaAndBeta,
-                     feature::kBroadcast, feature::kGroups, feature::kU8, feature::kFp8}};
+    return {.code_hash = hash_text(std::string(engine_hash()) + rates_text(chooser_.model())),
+            .details = {{"version", KB_VERSION},
+                        {"engine", std::string(engine_hash())},
+                        {"isa", std::string(chooser_.kernels().front().isa)},
+                        {"rates", is_calibrated() ? calibration_path().string() : "default"}},
+            .features = operand_features()};
   }
 
   std::unique_ptr<Gemm> prepare(const Problem& problem) override {

@@ -91,8 +91,9 @@ Peaks measure_peaks(const std::vector<Kernels>& kernels, int threads) {
         best =
             std::max(best, read_rate(reader, memory.data<char>(), bytes, threads, round % 2 == 1));
       }
-      for (auto& [family, peak] : multiplying)
+      for (auto& [family, peak] : multiplying) {
         peak = std::max(peak, multiply_rate(*family, threads));
+      }
     }
   }
   for (const Dtype dtype : kOperandDtypes) {

@@ -17,13 +17,7 @@ class OnednnBackend : public Backend {
 
   BackendFacts describe() override {
     BackendFacts facts = library_.describe();
-    facts.features = {feature::kPackedWeights,
-                      feature::kLeadingDimensions,
-                      feature::kAlphaAndBeta,
-                      feature::kBroadcast,
-                      feature::kGroups,
-                      feature::kU8,
-                      feature::kFp8};
+    facts.features = operand_features();
     return facts;
   }
 

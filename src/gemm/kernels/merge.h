@@ -84,8 +84,9 @@ __attribute__((noinline)) void merge_as(const Merge& given) {
     each_vector<Math, Result>(
         merge, [&](char* acc, auto c) __attribute__((always_inline)) {
           V x = load<V>(acc) * scaling.alpha;
-          if (scaling.reads_c)
+          if (scaling.reads_c) {
             x += results.widen(c.template read<typename C::Stored>()) * scaling.beta;
+          }
           has_epilogue ? store(acc, x) : c.write(results.narrow(x));
         });
     if (!has_epilogue) return;

@@ -79,8 +79,9 @@ KB_INLINE void transpose(V* v) {
   constexpr int kCount = sizeof(V) / UnitBytes;
   if constexpr (UnitBytes < 16) {
     constexpr int kPerSegment = 16 / UnitBytes;
-    KB_UNROLL for (int i = 0; i < kCount; i += kPerSegment)
-        interleave_segments<UnitBytes, kPerSegment>(v + i);
+    KB_UNROLL for (int i = 0; i < kCount; i += kPerSegment) {
+      interleave_segments<UnitBytes, kPerSegment>(v + i);
+    }
     KB_UNROLL for (int i = 0; i < kPerSegment; ++i) transpose<16, kPerSegment>(v + i);
   } else if constexpr (kCount > 1) {
     KB_UNROLL for (int round = 1; round < kCount; round *= 2) {

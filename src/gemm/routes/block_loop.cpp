@@ -40,8 +40,9 @@ BlockLoop::BlockLoop(const Plan& plan, const Needs& needs)
 }
 
 void BlockLoop::pack_a(const Block& a) const {
-  if (packs_a_by_step_)
+  if (packs_a_by_step_) {
     return family_.pack_a_by_step(a, offset_of_a_, {packed_a_.data, packed_a_.step});
+  }
   family_.pack_a(a, offset_of_a_, {packed_a_.data, packed_a_.stride});
 }
 

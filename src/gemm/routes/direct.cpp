@@ -23,8 +23,9 @@ class DirectRoute final : public TiledRoute {
     const Family& family = plan.family();
     const int64_t words =
         model.l1_bytes / family.word_bytes / 3 / plan.padded_columns(plan.task.columns);
-    if (plan.from_memory && plan.task.rows <= plan.kernel().mr && words >= family.lanes)
+    if (plan.from_memory && plan.task.rows <= plan.kernel().mr && words >= family.lanes) {
       return words;
+    }
     return TiledRoute::block_depth(plan, block_words, model);
   }
 

@@ -17,8 +17,9 @@ class DotRoute final : public TiledRoute {
   // Fewer runs of A are read more quickly, but share each load of B among fewer rows.
   void block(Plan& plan, const CostModel& model) const override {
     TiledRoute::block(plan, model);
-    if (plan.spaced_rows > 0 && plan.task.columns <= 2 && !plan.family().widens)
+    if (plan.spaced_rows > 0 && plan.task.columns <= 2 && !plan.family().widens) {
       plan.spaced_rows = 4;
+    }
   }
 
   double multiply_rate(const FamilyRates& rates) const override { return rates.dot; }

@@ -187,11 +187,13 @@ inline void MacroKernel::multiply_strips(StripRows<int64_t> rows, int64_t height
       output.rows.data =
           out.data + i * out.next + column * (to_c_ ? result_bytes_ : family_.word_bytes);
       if (bias_ != nullptr) output.bias = bias_ + column * family_.word_bytes;
-      if (!visit_->first)
+      if (!visit_->first) {
         output.addend.data =
             accumulators.data + i * accumulators.next + column * family_.word_bytes;
-      if (ahead.in_a != nullptr)
+      }
+      if (ahead.in_a != nullptr) {
         call_.prefetch.by_line.rows.data = ahead.in_a + i * a.next + panels.first * panel_ahead_;
+      }
       if (auto& written = call_.prefetch.output; ahead.written != nullptr) {
         written.rows.data =
             ahead.written + i * written.rows.next + panels.first * written.panel_bytes;

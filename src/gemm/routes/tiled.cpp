@@ -31,8 +31,9 @@ int64_t TiledRoute::block_depth(const Plan& plan, int64_t block_words,
   double least = std::sqrt(3.2 * block_words);
   // Rows of B that lie along N are read in longer runs in a shallower block. That costs more visits
   // to the accumulators, and so pays where those are few.
-  if (!plan.product.b.along_k() && plan.beyond_l2)
+  if (!plan.product.b.along_k() && plan.beyond_l2) {
     least = std::min(least, 16 * std::sqrt(plan.task.rows));
+  }
   const int64_t words =
       std::max<int64_t>(block_words / plan.padded_columns(plan.task.columns), least);
   const int64_t l1_words = model.l1_bytes / plan.family().word_bytes;

@@ -47,8 +47,9 @@ std::vector<int64_t> draw_groups(int64_t rows, Random& random) {
 void add_settings(Product& p, Random& random) {
   const auto by_chance = [&] { return random() % 3 == 0; };
   if (by_chance()) {
-    for (View* const view : std::initializer_list<View*>{&p.a, &p.b, &p.c})
+    for (View* const view : std::initializer_list<View*>{&p.a, &p.b, &p.c}) {
       view->padding = one_of({0, 1, 3, 16}, random);
+    }
   }
   if (by_chance()) p.update.alpha = one_of({-1, 2}, random);
   if (by_chance()) p.update.beta = one_of({1, 1, -2}, random);

@@ -18,8 +18,9 @@ double draw(Dtype type, Data data, int64_t depth, std::mt19937_64& random) {
         data == Data::extremes ? (random() % 4 == 0 ? 127 : -128) : between(-128, 127);
     return type == Dtype::u8 ? 127 - value : value;
   }
-  if (data == Data::ties || data == Data::subnormal)
+  if (data == Data::ties || data == Data::subnormal) {
     return is_fp8(type) ? between(-4, 4) : between(-40, 40);
+  }
   if (data == Data::extremes && random() % (4 * depth) == 0) {
     const double special[] = {INFINITY, -INFINITY, NAN, is_fp8(type) ? Format(type).largest() : 0};
     return special[random() % std::size(special)];
