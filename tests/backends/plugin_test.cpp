@@ -66,9 +66,9 @@ TEST_F(PluginTest, OneWrittenForVersion1GetsOnlyPlainProblems) {
     for (const CsvRecord& row : result.rows) EXPECT_EQ(row.at("status"), "unsupported");
     const std::string hint = feature == "packed weights" ? "; try --weights none" : "";
     EXPECT_EQ(result.rows[0].at("note"),
-              "version 1 of the plug-in interface has no " + feature + hint);
+              fmt::format("version 1 of the plug-in interface has no {}{}", feature, hint));
     EXPECT_EQ(result.rows[1].at("note"),
-              "the plug-in does not list " + feature + " in its features" + hint);
+              fmt::format("the plug-in does not list {} in its features{}", feature, hint));
   }
 }
 
