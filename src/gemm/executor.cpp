@@ -47,13 +47,13 @@ std::vector<Task> parts_of(const Task& share, const Product& p) {
 
 }  // namespace
 
-Executor::Executor(Plan plan) : plan_(std::move(plan)), shares_(plan_.shares()) {
+Executor::Executor(Plan plan) : plan_(std::move(plan)), shares_(plan_.shares()), parts_(plan_) {
   list_shares();
   for (int thread = 0; thread < plan_.threads; ++thread) {
     loops_.push_back(plan_.route->make_loop(plan_));
   }
-  if (plan_.depth_parts() > 1) {
-    parts_ = Buffer::touched(Parts(plan_).offset(plan_.product.count(), 0) + kCacheLine);
+  if (parts_.count > 1) {
+    part_memory_ = Buffer::touched(parts_.offset(plan_.product.count(), 0) + kCacheLine);
   }
 }
 
@@ -80,7 +80,7 @@ void Executor::run(const void* a, const void* b, void* c, const void* bias) {
   if (plan_.product.swapped) std::swap(a, b);
   const Matrices matrices = {static_cast<const char*>(a), static_cast<const char*>(b),
                              static_cast<char*>(c), static_cast<const char*>(bias),
-                             parts_.data<char>()};
+                             part_memory_.data<char>()};
   run_on_team(plan_.threads,
               [this, matrices](int thread, int team) { work(thread, team, matrices); });
   if (matrices.parts != nullptr) add_up_parts(matrices);
@@ -111,15 +111,14 @@ void Executor::work(int thread, int team, const Matrices& matrices) {
 
 void Executor::add_up_parts(const Matrices& matrices) {
   const Family& family = plan_.family();
-  const Parts parts(plan_);
   const int64_t vectors =
-      divide_up(plan_.size.rows * parts.stride, family.lanes * family.word_bytes);
+      divide_up(plan_.size.rows * parts_.stride, family.lanes * family.word_bytes);
   for (int64_t product = 0; product < plan_.product.count(); ++product) {
-    char* total = matrices.parts + parts.offset(product, 0);
-    for (int64_t part = 1; part < parts.count; ++part) {
-      family.add(matrices.parts + parts.offset(product, part), vectors, total);
+    char* total = matrices.parts + parts_.offset(product, 0);
+    for (int64_t part = 1; part < parts_.count; ++part) {
+      family.add(matrices.parts + parts_.offset(product, part), vectors, total);
     }
-    loops_.front()->merge({total, parts.stride}, {product, 0, 0}, plan_.size.rows,
+    loops_.front()->merge({total, parts_.stride}, {product, 0, 0}, plan_.size.rows,
                           plan_.size.columns);
   }
 }

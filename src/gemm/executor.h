@@ -40,7 +40,8 @@ class Executor {
   std::vector<Task> tasks_;
   std::vector<Share> shares_;
   std::vector<std::unique_ptr<Loop>> loops_;  // One for each thread.
-  Buffer parts_;
+  Parts parts_;
+  Buffer part_memory_;
 };
 
 }  // namespace kb::gemm

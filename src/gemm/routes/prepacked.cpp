@@ -80,9 +80,6 @@ class PrepackedRoute : public Route {
     PanelStream(plan).pack(b, packed);
   }
 
- protected:
-  ~PrepackedRoute() = default;
-
  private:
   // The more rows, the less the hardware's own prefetching helps. Weights that nearly fit a cache
   // are not prefetched, as that would push them out of it.
@@ -92,8 +89,6 @@ class PrepackedRoute : public Route {
     return plan.product.bytes_in(plan.share_count, plan.share) > 1.5 * model.l2_bytes ? 2048 : 0;
   }
 };
-
-class TallPrepackedRoute final : public PrepackedRoute {};
 
 // For one strip of few rows.
 class LowPrepackedRoute final : public PrepackedRoute {
@@ -107,7 +102,7 @@ class LowPrepackedRoute final : public PrepackedRoute {
 }  // namespace
 
 const Route& prepacked_route() {
-  static const TallPrepackedRoute route;
+  static const PrepackedRoute route;
   return route;
 }
 
